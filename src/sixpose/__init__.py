@@ -1,0 +1,1 @@
+"""The 6D pose of known objects in RGB images."""

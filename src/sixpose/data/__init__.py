@@ -1,0 +1,1 @@
+"""Datasets, meshes, images and results files."""

@@ -1,0 +1,18 @@
+"""The error that users see."""
+
+
+class SixposeError(Exception):
+    """Bad input or a failed run. The message is one line that names the file or value, and the cause."""
+
+
+def describe(error: Exception) -> str:
+    """The cause of a library's exception, as one line."""
+    from pydantic import ValidationError  # Slow to import, and `--help` imports this module.
+
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        place = ".".join(str(part) for part in first["loc"])
+        return f"{place}: {first['msg']}" if place else first["msg"]
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    return " ".join(str(error).split())[:300] or type(error).__name__

@@ -1,0 +1,67 @@
+"""Reading with clear errors, and writing that never leaves half a file."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from sixpose.errors import SixposeError, describe
+
+PathLike = str | os.PathLike[str]
+
+
+def read_bytes(path: Path) -> bytes:
+    """The content of a file."""
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise SixposeError(f"{path}: {describe(error)}") from error
+
+
+def read_text(path: Path) -> str:
+    """The content of a UTF-8 text file, without its byte-order mark."""
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise SixposeError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+
+
+def read_json(path: Path) -> Any:
+    """The value in a JSON file."""
+    try:
+        return json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise SixposeError(f"{path}: not valid JSON: {describe(error)}") from error
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all, making its folder if need be."""
+    draft = path.parent / f".{path.name[:100]}.{uuid.uuid4().hex[:8]}.tmp"
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def write_json(path: Path, value: Any) -> None:
+    """Write a JSON file whole or not at all."""
+    write_bytes(path, json.dumps(value, indent=1, allow_nan=False).encode() + b"\n")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure of the file system into an error that names `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise SixposeError(f"{path}: cannot write: {describe(error)}") from error

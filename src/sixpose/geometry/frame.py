@@ -1,0 +1,44 @@
+"""Images with their cameras, true poses and estimated poses."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sixpose.geometry.camera import Camera
+from sixpose.geometry.pose import Pose
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """The true pose of one object in one frame."""
+
+    object_id: int
+    pose: Pose
+    visible_fraction: float | None = None
+    """0 to 1, if the dataset states it."""
+    box: np.ndarray | None = None
+    """The whole outline's (left, top, right, bottom) in px, if the dataset states it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One image of a dataset, not yet read, with its camera and labels. Unlabelled objects may be in view."""
+
+    scene_id: int
+    image_id: int
+    path: Path
+    camera: Camera
+    annotations: tuple[Annotation, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """An object that a method found."""
+
+    object: str
+    """The object's name."""
+    object_id: int
+    score: float
+    """Higher is surer; 0 to 1 for this package's methods."""
+    pose: Pose

@@ -1,0 +1,1 @@
+"""Warps, colour changes and noise, for augmentation and corruptions alike."""

@@ -1,0 +1,1 @@
+"""The pose methods and their registry."""

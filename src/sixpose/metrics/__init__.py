@@ -1,0 +1,1 @@
+"""Pose errors, matching and scores."""

@@ -1,0 +1,1 @@
+"""The rasteriser, shading and procedural scenes."""

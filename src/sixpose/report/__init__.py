@@ -1,0 +1,1 @@
+"""Study results as a web page."""

@@ -1,0 +1,1 @@
+"""Evaluation, timing, and the grid of methods, objects and conditions."""
