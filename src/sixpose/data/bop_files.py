@@ -1,0 +1,104 @@
+"""The JSON files of BOP's layout: what each must hold, under BOP's own keys."""
+
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
+
+from sixpose.errors import SixposeError, describe
+from sixpose.files import read_json
+
+Content = TypeVar("Content")
+
+Number = Annotated[float, Field(allow_inf_nan=False)]
+Vector = Annotated[list[Number], Field(min_length=3, max_length=3)]
+Box = Annotated[list[Number], Field(min_length=4, max_length=4)]
+Matrix3 = Annotated[list[Number], Field(min_length=9, max_length=9)]
+Matrix4 = Annotated[list[Number], Field(min_length=16, max_length=16)]
+
+_NO_BOX: list[float] = [-1, -1, -1, -1]
+
+
+class ContinuousSymmetry(BaseModel):
+    """Every turn about an axis through the point `offset`."""
+
+    axis: Vector
+    offset: Vector
+
+
+class ModelInfo(BaseModel):
+    """An object in `models_info.json`. `name` and `symmetric` are this package's additions."""
+
+    diameter: Annotated[Number, Field(gt=0)]
+    name: str | None = None
+    symmetric: bool | None = None
+    symmetries_discrete: list[Matrix4] = []
+    symmetries_continuous: list[ContinuousSymmetry] = []
+
+
+class ImageSize(BaseModel):
+    """The size in `camera.json`, px; 0 if it is not stated."""
+
+    width: NonNegativeInt = 0
+    height: NonNegativeInt = 0
+
+
+class SceneCamera(ImageSize):
+    """An image in `scene_camera.json`."""
+
+    cam_K: Matrix3
+
+
+class Truth(BaseModel):
+    """An instance in `scene_gt.json`."""
+
+    obj_id: NonNegativeInt
+    cam_R_m2c: Matrix3
+    cam_t_m2c: Vector
+
+
+class TruthInfo(BaseModel):
+    """An instance in `scene_gt_info.json`."""
+
+    bbox_obj: Box = _NO_BOX
+    visib_fract: Number | None = None
+
+
+class TargetEntry(BaseModel):
+    """An entry of a targets file."""
+
+    scene_id: NonNegativeInt
+    im_id: NonNegativeInt
+    obj_id: NonNegativeInt
+    inst_count: PositiveInt
+
+
+def read_checked(path: Path, shape: type[Content]) -> Content:
+    """The content of a JSON file, which must have the given type."""
+    try:
+        return TypeAdapter(shape).validate_python(read_json(path))
+    except ValidationError as error:
+        raise SixposeError(f"{path}: {describe(error)}") from error
+
+
+def mesh_name(object_id: int) -> str:
+    """The name of an object's file in `models/`."""
+    return f"obj_{object_id:06d}.ply"
+
+
+def box_from_bop(box: list[float]) -> np.ndarray | None:
+    """(left, top, right, bottom) in px from BOP's (x, y, w, h), or None from its four -1s.
+
+    BOP's box holds pixels x to x + w, rendered so that pixel i samples the coordinate i + 0.5.
+    """
+    x, y, width, height = box
+    return None if box == _NO_BOX else np.array([x, y, x + width + 1, y + height + 1], np.float64)
+
+
+def box_to_bop(box: np.ndarray | None) -> list[float]:
+    """The inverse of `box_from_bop`, rounded to whole pixels."""
+    if box is None:
+        return _NO_BOX
+    left, top, right, bottom = (round(float(edge)) for edge in box)
+    return [left, top, max(right - left - 1, 0), max(bottom - top - 1, 0)]

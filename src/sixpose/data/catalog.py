@@ -1,0 +1,66 @@
+"""The LineMOD objects, and the figures that the review published for them.
+
+All of it stands in `catalog.json`. An accuracy there is a list in the order of `conditions`, which ends
+where the review has no more figures.
+"""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from sixpose.files import read_json
+
+Benchmark = Literal["linemod", "occlusion"]
+
+_TABLE = read_json(Path(__file__).with_name("catalog.json"))
+
+REVIEW: str = _TABLE["review"]
+"""The citation of the review."""
+REVIEW_HARDWARE: str = _TABLE["hardware"]
+"""What the review's times were measured on."""
+AVERAGE = "average"
+"""In place of an object's name: the review's average over all objects."""
+
+_ACCURACY = {entry["name"]: entry["accuracy"] for entry in _TABLE["objects"]} | {AVERAGE: _TABLE["average"]}
+
+
+@dataclass(frozen=True)
+class KnownObject:
+    """One of LineMOD's objects, as BOP publishes it."""
+
+    id: int
+    name: str
+    diameter: float
+    """mm."""
+    symmetric: bool
+    """Whether ADD(-S) means ADD-S for it."""
+
+
+def recognise(object_id: int, diameter: float) -> KnownObject | None:
+    """The LineMOD object with that id and diameter (mm). Other datasets use the same ids."""
+    for entry in _TABLE["objects"]:
+        if entry["id"] == object_id and math.isclose(entry["diameter"], diameter, abs_tol=0.01):
+            return KnownObject(entry["id"], entry["name"], entry["diameter"], entry["symmetric"])
+    return None
+
+
+def published_accuracy(method: str, object_name: str, dataset: Benchmark, condition: str) -> float | None:
+    """The review's ADD(-S) recall in percent, as printed, or None if it has none.
+
+    `method` is `pvnet`, `efficientpose` (φ0), `efficientpose:3` or `aae`. `condition` is `clean`, or
+    `salt-pepper:` with 0.004, 0.01 or 0.05.
+    """
+    figures = _ACCURACY.get(object_name, {}).get(dataset, {}).get(method, [])
+    return dict(zip(_TABLE["conditions"], figures, strict=False)).get(condition)
+
+
+def published_note(method: str, object_name: str, dataset: Benchmark, condition: str) -> str | None:
+    """What is wrong with the figure that `published_accuracy` gives, if it looks misprinted."""
+    wanted = {"method": method, "object": object_name, "dataset": dataset, "condition": condition}
+    return next((note["text"] for note in _TABLE["misprints"] if wanted.items() <= note.items()), None)
+
+
+def published_network_ms(method: str) -> float | None:
+    """The review's time for one forward pass, ms, on `REVIEW_HARDWARE`."""
+    return _TABLE["network_ms"].get(method)

@@ -1,0 +1,128 @@
+"""Estimated poses in BOP's CSV format."""
+
+import csv
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sixpose.errors import SixposeError
+from sixpose.files import read_text, write_bytes
+from sixpose.geometry import Pose
+
+MAX_BYTES = 500_000_000
+"""The largest results file that is read: over a million poses."""
+
+_COLUMNS = ("scene_id", "im_id", "obj_id", "score", "R", "t", "time")
+_ALIASES = {"imageid": "im_id", "objectid": "obj_id"}
+_DELIMITERS = ",;\t|"
+_HEADER_LINES = 50
+"""How far down the header may be."""
+_LARGEST = 1e30
+"""No number is larger, so that squared distances stay finite."""
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One estimated pose in one frame of a dataset."""
+
+    scene_id: int
+    image_id: int
+    object_id: int
+    score: float
+    """Higher is surer."""
+    pose: Pose
+    seconds: float = -1.0
+    """The time taken for the whole image; -1 if it is not known."""
+
+
+def write_results(path: Path, results: Iterable[Result]) -> None:
+    """Write a results file, translations in mm. A pose that is not finite is a miss, and gets no row."""
+    lines = [",".join(_COLUMNS)]
+    for result in results:
+        if result.pose.is_finite:
+            numbers = (result.score, result.pose.R, result.pose.t, result.seconds)
+            cells = ",".join(" ".join(map(repr, np.ravel(values).tolist())) for values in numbers)
+            lines.append(f"{result.scene_id},{result.image_id},{result.object_id},{cells}")
+    write_bytes(path, "\n".join(lines).encode() + b"\n")
+
+
+def read_results(path: Path) -> list[Result]:
+    """The rows of a results file, in order, whether a program wrote it or a spreadsheet saved it again."""
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise SixposeError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB for a results file")
+    lines = read_text(path).splitlines()
+    results = []
+    start, delimiter, names = _find_header(path, lines)
+    for number, line in enumerate(lines[start:], start + 1):
+        try:
+            cells = _split(line, delimiter)
+            if any(cells) and not cells[0].startswith("#") and _column_names(cells) != names:
+                results.append(_parse_row(names, cells))
+        except (ValueError, csv.Error) as error:
+            raise SixposeError(f"{path}: line {number}: {error}") from error
+    return results
+
+
+def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """The index of the first line of data, the delimiter, and the name of each column."""
+    for index, line in enumerate(lines[:_HEADER_LINES]):
+        for delimiter in _DELIMITERS:
+            names = _column_names(_split(line[:2000], delimiter))
+            if len(set(names) & set(_COLUMNS)) < 3:
+                continue
+            if missing := [name for name in _COLUMNS[:-1] if name not in names]:
+                raise SixposeError(f"{path}: line {index + 1}: the header lacks {', '.join(missing)}")
+            if repeated := [name for name in _COLUMNS if names.count(name) > 1]:
+                raise SixposeError(f"{path}: line {index + 1}: the header has {repeated[0]} twice")
+            return index + 1, delimiter, names
+    first = next((line for line in lines if line.strip() and not line.startswith("#")), "")
+    # Commas come last, since they may be decimal commas.
+    delimiter = next((mark for mark in _DELIMITERS[1:] if first.count(mark) >= 5), ",")
+    return 0, delimiter, list(_COLUMNS)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+
+
+def _column_names(cells: list[str]) -> list[str]:
+    """BOP's spelling of each cell that names one of its columns, and "" for the others."""
+    known = {name.lower().replace("_", ""): name for name in _COLUMNS} | _ALIASES
+    return [known.get(re.sub(r"[\s_#-]", "", cell[:20].lower()), "") for cell in cells]
+
+
+def _parse_row(names: list[str], cells: list[str]) -> Result:
+    row = dict(zip(names, cells, strict=False))
+    if any(cells[len(names) :]) or not all(name in row for name in _COLUMNS[:-1]):
+        raise ValueError(f"{len(cells)} fields, but a row has {len(names)} ({','.join(names)})")
+    scene_id, image_id, object_id = (_parse_id(name, row[name]) for name in _COLUMNS[:3])
+    pose = Pose(np.array(_parse_numbers("R", row["R"], 9)), np.array(_parse_numbers("t", row["t"], 3)))
+    (score,) = _parse_numbers("score", row["score"], 1)
+    (seconds,) = _parse_numbers("time", row.get("time") or "-1", 1)
+    return Result(scene_id, image_id, object_id, score, pose, seconds)
+
+
+def _parse_id(name: str, cell: str) -> int:
+    # "7.0" is how data frames write 7, but "7.000" may be seven thousand.
+    if not re.fullmatch(r"\d{1,18}(\.00?)?", cell):
+        raise ValueError(f"{name} must be a whole number in plain digits, not {cell[:40]!r}")
+    return int(cell.partition(".")[0])
+
+
+def _parse_numbers(name: str, cell: str, count: int) -> list[float]:
+    """The numbers in a cell. A comma parts two of them, or is a decimal comma: only one gives `count`."""
+    text = cell.replace("[", " ").replace("]", " ").replace("−", "-")
+    words = text.replace(",", " ").split()
+    if len(words) != count:
+        words = text.replace(",", ".").split()
+    try:
+        numbers = [float(word) for word in words]
+    except ValueError:
+        numbers = []
+    if len(numbers) != count or not all(abs(number) < _LARGEST for number in numbers):
+        wanted = "a finite number" if count == 1 else f"{count} finite numbers"
+        raise ValueError(f"{name} must be {wanted}, not {cell[:40] + '...' * (len(cell) > 40)!r}")
+    return numbers
