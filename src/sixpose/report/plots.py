@@ -1,0 +1,130 @@
+"""The report's plots, as SVG to put inline. Their legends are HTML, which wraps on a narrow screen."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import groupby
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from sixpose.report import published, scores
+from sixpose.study.records import Row
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Seven colours against five shapes
+# give 35 different pairs.
+_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
+_SHAPES = [("o", "●"), ("s", "■"), ("^", "▲"), ("D", "◆"), ("v", "▼")]
+
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sixpose",  # The same study gives the same file.
+    "text.parse_math": False,
+    "font.size": 11,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#8b949e",
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "grid.color": "#e6e9ed",
+}
+
+
+@dataclass(frozen=True)
+class Series:
+    """How an entrant looks in every plot: `marker` is matplotlib's name for the shape of `glyph`."""
+
+    entrant: scores.Entrant
+    colour: str
+    marker: str
+    glyph: str
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A drawn plot and what its caption needs."""
+
+    title: str
+    svg: str
+    legend: list[Series]
+    has_published: bool = False
+
+
+def accuracy_against_noise(rows: Sequence[Row]) -> list[Plot]:
+    """A plot for each kind of corruption, from clean frames through its amounts."""
+    kinds = groupby(scores.corruptions(rows), key=lambda name: scores.split_condition(name)[0])
+    return [_noise_plot(rows, kind, [scores.CLEAN, *conditions]) for kind, conditions in kinds]
+
+
+def accuracy_against_time(rows: Sequence[Row]) -> list[Plot]:
+    """Accuracy on clean frames against milliseconds a frame: one plot, or none without clean frames."""
+    clean = scores.under(rows, "main")
+    if not clean:
+        return []
+    legend = _legend(rows, clean)
+    with _accuracy_axes("Time end to end, ms a frame") as axes:
+        for series in legend:
+            own = scores.by(clean, series.entrant)
+            _draw_accuracies(axes, series, [scores.frame_ms(own)], [own])
+        axes.set_xlim(0, 1.05 * axes.get_xlim()[1])
+        return [Plot("Accuracy against time", _svg(axes), legend)]
+
+
+def _noise_plot(rows: Sequence[Row], kind: str, conditions: list[str]) -> Plot:
+    levels = [scores.under(rows, "main", condition) for condition in conditions]
+    legend = _legend(rows, [row for level in levels for row in level])
+    has_published = False
+    with _accuracy_axes("Amount") as axes:
+        for series in legend:
+            points = {x: own for x, level in enumerate(levels) if (own := scores.by(level, series.entrant))}
+            _draw_accuracies(axes, series, list(points), list(points.values()))
+            theirs = [(x, y) for x, own in points.items() if (y := published.accuracy(own)) is not None]
+            if theirs:
+                has_published = True
+                xs, ys = zip(*theirs, strict=True)
+                axes.plot(xs, ys, "--", color=series.colour, marker=series.marker, mfc="white", linewidth=1)
+        ticks = [scores.split_condition(condition)[1] or condition for condition in conditions]
+        axes.set_xticks(range(len(ticks)), ticks)
+        return Plot(f"Accuracy against noise: {kind}", _svg(axes), legend, has_published)
+
+
+def _legend(rows: Sequence[Row], shown: Sequence[Row]) -> list[Series]:
+    """The series for `shown`, styled by their place in the whole study so that plots agree."""
+    return [
+        Series(entrant, _COLOURS[place % len(_COLOURS)], *_SHAPES[place % len(_SHAPES)])
+        for place, entrant in enumerate(scores.entrants(rows))
+        if scores.by(shown, entrant)
+    ]
+
+
+@contextmanager
+def _accuracy_axes(x_label: str) -> Iterator[Axes]:
+    with matplotlib.style.context(["default", _STYLE]):
+        axes = Figure(figsize=(5.2, 3.6), layout="constrained").subplots()
+        axes.set(xlabel=x_label, ylabel="ADD(-S) recall, %", ylim=(-3, 103))
+        yield axes
+
+
+def _draw_accuracies(axes: Axes, series: Series, xs: Sequence[float], groups: list[list[Row]]) -> None:
+    ys = [scores.accuracy(own) for own in groups]
+    axes.errorbar(
+        xs,
+        [y.value for y in ys],
+        yerr=[[y.value - y.low for y in ys], [y.high - y.value for y in ys]],
+        color=series.colour,
+        marker=series.marker,
+        linewidth=2,
+        elinewidth=1,
+        capsize=3,
+        zorder=3,
+    )
+
+
+def _svg(axes: Axes) -> str:
+    text = io.StringIO()
+    no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    axes.figure.canvas.print_figure(text, format="svg", metadata=no_metadata)
+    document = text.getvalue()
+    return document[document.index("<svg") :]
