@@ -1,10 +1,192 @@
-"""Camera calibration files."""
+"""Camera calibration files. Every format becomes a mapping of fields, which one function then reads."""
 
+import json
+import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from sixpose.errors import SixposeError, describe
+from sixpose.files import read_text
+
+MAX_BYTES = 20_000_000
+"""The largest calibration file that is read. OpenCV's may list every detected corner."""
+
+# Field names are compared in lower case, without underscores or spaces.
+_MATRIX_FIELDS = ("cameramatrix", "k", "camk", "mtx", "intrinsicmatrix")
+_MODEL_FIELDS = ("distortionmodel", "cameramodel", "model")
+_DISTORTION_FIELD = re.compile(r"d|dist(ortion)?(coef\w*|param\w*)?")
+_COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
+_OPENCV_MODELS = ("", "none", "pinhole", "opencv", "plumbbob", "rationalpolynomial", "radtan", "brownconrady")
+_FORMATS = "BOP's camera.json, an OpenCV or ROS calibration file, or a 3×3 matrix as text"
+
 
 def read_calibration(path: Path) -> tuple[np.ndarray, int, int, tuple[float, ...]]:
-    """K (3, 3), width and height (0 if the file has none), and distortion coefficients (empty if all 0)."""
-    raise NotImplementedError
+    """K (3, 3), width and height (0 if the file has none), and distortion coefficients (empty if all 0).
+
+    The file is BOP's `camera.json`, OpenCV's FileStorage (YAML, XML or JSON), ROS's calibration YAML, or nine
+    numbers as text. Its content tells which, not its name.
+    """
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise SixposeError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB for a calibration file")
+    try:
+        fields = {
+            _plain(key): value for key, value in _parse("\n".join(read_text(path).splitlines())).items()
+        }
+        return _matrix(fields), *_size(fields), _distortion(fields)
+    except (ValueError, RecursionError) as error:
+        raise SixposeError(f"{path}: {describe(error)}") from error
+
+
+def _parse(text: str) -> dict[str, Any]:
+    if text.lstrip().startswith(("{", "//")):
+        return _parse_json(text)
+    if text.lstrip().startswith("<"):
+        return _parse_xml(text.lstrip())
+    if len(re.findall(r"^[^#\n]*:", text, re.MULTILINE)) > 1:
+        return _parse_yaml(text)
+    return {"K": _parse_matrix_text(text)}
+
+
+def _parse_json(text: str) -> dict[str, Any]:
+    try:
+        return json.loads(re.sub(r"(?m)(^|[ \t])//[^\"\n]*$", "", text))  # OpenCV writes comments.
+    except ValueError as error:
+        raise ValueError(f"not valid JSON: {error}") from error
+
+
+def _parse_xml(text: str) -> dict[str, Any]:
+    from xml.etree import ElementTree
+
+    try:
+        nodes = ElementTree.fromstring(text)
+    except ElementTree.ParseError as error:
+        raise ValueError(f"not valid XML: {error}") from error
+    contents = {node.tag.rpartition("}")[2]: node.findtext("{*}data", node.text) for node in nodes}
+    return {tag: (content or "").strip('" \t\r\n') for tag, content in contents.items()}
+
+
+def _parse_yaml(text: str) -> dict[str, Any]:
+    import yaml
+
+    # OpenCV's "%YAML:1.0" is not YAML. The base loader ignores tags, and makes only plain values.
+    text = re.sub(r"^%YAML.*", "", text, flags=re.MULTILINE)
+    try:
+        fields = next(yaml.load_all(text, yaml.BaseLoader), None)  # `rostopic echo` writes many documents.
+    except yaml.MarkedYAMLError as error:
+        place = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise ValueError(f"{place}not valid YAML: {error.problem}") from error
+    except yaml.YAMLError as error:
+        raise ValueError(f"not valid YAML: {error}") from error
+    return fields if isinstance(fields, dict) else {}
+
+
+def _parse_matrix_text(text: str) -> list[str]:
+    text = re.sub(r"[#%].*", "", text).replace("−", "-")
+    # A title or a name may come first, as in "K = np.array([[...".
+    text = re.sub(r"\A(\s*[A-Za-z][^\n=:\[]*[\n=:\[])+", "", text)
+    text = re.sub(r"[][();|\"']", " ", text)
+    # A comma parts two numbers, or is a decimal comma: only one of these gives nine.
+    for words in (text.replace(",", " ").split(), text.replace(",", ".").split()):
+        if len(words) == 9:
+            return words
+    raise ValueError(f"no camera matrix of 9 numbers; the file must be {_FORMATS}")
+
+
+def _matrix(fields: dict[str, Any]) -> np.ndarray:
+    name = next((name for name in _MATRIX_FIELDS if name in fields), None)
+    if name:
+        values = _numbers("the camera matrix", fields[name])
+    elif fields.keys() & {"fx", "fy", "cx", "cy"}:
+        fx, fy, cx, cy = (_number(fields, name) for name in ("fx", "fy", "cx", "cy"))
+        values = [fx, _number(fields, "skew", 0), cx, 0, fy, cy, 0, 0, 1]
+    else:
+        raise ValueError(f"no camera_matrix, K, or fx, fy, cx and cy; the file must be {_FORMATS}")
+    if len(values) != 9:
+        raise ValueError(f"the camera matrix has {len(values)} numbers instead of 9")
+    K = np.array(values, np.float64).reshape(3, 3)
+    if K[2, :2].any() and not K[:2, 2].any():
+        raise ValueError("the camera matrix is transposed: cx and cy belong in the last column")
+    if not np.allclose([K[1, 0], *K[2]], [0, 0, 0, 1], atol=1e-6):
+        raise ValueError("the camera matrix must have the form [fx 0 cx; 0 fy cy; 0 0 1]")
+    if abs(K[0, 1]) > 0.01:  # Less moves no pixel by a visible amount.
+        raise ValueError(
+            f"the camera has a skew of {K[0, 1]:g}, which is not supported; calibrate without it"
+        )
+    if min(K[0, 0], K[1, 1]) <= 0:
+        raise ValueError("the focal lengths must be positive")
+    return K
+
+
+def _size(fields: dict[str, Any]) -> tuple[int, int]:
+    width, height = (
+        _number(fields, f"image{side}", _number(fields, side, 0)) for side in ("width", "height")
+    )
+    if (width or height) and not all(side >= 1 and side % 1 == 0 for side in (width, height)):
+        raise ValueError(
+            f"width and height must both be positive whole numbers, not {width:g} and {height:g}"
+        )
+    return int(width), int(height)
+
+
+def _distortion(fields: dict[str, Any]) -> tuple[float, ...]:
+    stated = {name: fields[name] for name in _MODEL_FIELDS if isinstance(fields.get(name), str)}
+    # The other fields may hold a product's name, so there only a fisheye counts.
+    refused = [model for model in stated.values() if re.search("fisheye|equidistant|kannala", model.lower())]
+    if _plain(stated.get("distortionmodel", "")) not in _OPENCV_MODELS:
+        refused.append(stated["distortionmodel"])
+    if any(str(fields.get(name)).lower() in ("1", "true") for name in ("fisheye", "fisheyemodel")):
+        refused.append("fisheye")
+    if refused:
+        raise ValueError(
+            f"the {refused[0]} lens model is not supported; undistort the images and give their camera matrix"
+        )
+    name = next(filter(_DISTORTION_FIELD.fullmatch, fields), None)
+    if name:
+        values = _numbers("the distortion", fields[name])
+    else:
+        values = [_number(fields, name, 0) for name in _COEFFICIENTS]
+        values = values if any(values[5:]) else values[:5]
+    if not any(values):
+        return ()
+    if len(values) == 4 and not stated.get("distortionmodel"):
+        raise ValueError(
+            "4 distortion coefficients may be a fisheye's, which is not supported; "
+            "if they are k1, k2, p1 and p2, add a fifth of 0"
+        )
+    if len(values) not in (4, 5, 8, 12, 14):
+        raise ValueError(f"{len(values)} distortion coefficients; OpenCV's model has 4, 5, 8, 12 or 14")
+    return tuple(values)
+
+
+def _number(fields: dict[str, Any], name: str, default: float | None = None) -> float:
+    values = _numbers(name, fields.get(name))
+    if len(values) == 1:
+        return values[0]
+    if values or default is None:
+        raise ValueError(f"{name} must be one number" if values else f"{name} is missing")
+    return default
+
+
+def _numbers(name: str, value: Any) -> list[float]:
+    """The numbers in a field: one, a list, a list of rows, a text, or a matrix with its `data`."""
+    if isinstance(value, dict):
+        value = {_plain(key): content for key, content in value.items()}.get("data", value)
+    if value is None:
+        return []
+    rows = value.split() if isinstance(value, str) else value if isinstance(value, list) else [value]
+    numbers = []
+    for item in (item for row in rows for item in (row if isinstance(row, list) else [row])):
+        try:
+            numbers.append(float(item))
+        except (ValueError, TypeError, OverflowError):
+            shown = repr(item[:30]) if isinstance(item, str) else "something else"
+            raise ValueError(f"{name} must hold numbers, not {shown}") from None
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"{name} has a number that is not finite")
+    return numbers
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name.lower())
