@@ -59,7 +59,8 @@ def read_results(path: Path) -> list[Result]:
     for number, line in enumerate(lines[start:], start + 1):
         try:
             cells = _split(line, delimiter)
-            if any(cells) and not cells[0].startswith("#") and _column_names(cells) != names:
+            comment = line.startswith("#") and len(cells) < 6  # A whole row may start with "#N/A".
+            if any(cells) and not comment and _column_names(cells) != names:
                 results.append(_parse_row(names, cells))
         except (ValueError, csv.Error) as error:
             raise SixposeError(f"{path}: line {number}: {error}") from error
@@ -95,9 +96,9 @@ def _column_names(cells: list[str]) -> list[str]:
 
 
 def _parse_row(names: list[str], cells: list[str]) -> Result:
-    row = dict(zip(names, cells, strict=False))
-    if any(cells[len(names) :]) or not all(name in row for name in _COLUMNS[:-1]):
+    if any(cells[len(names) :]) or any(names[len(cells) :]):
         raise ValueError(f"{len(cells)} fields, but a row has {len(names)} ({','.join(names)})")
+    row = dict(zip(names, cells, strict=False))
     scene_id, image_id, object_id = (_parse_id(name, row[name]) for name in _COLUMNS[:3])
     pose = Pose(np.array(_parse_numbers("R", row["R"], 9)), np.array(_parse_numbers("t", row["t"], 3)))
     (score,) = _parse_numbers("score", row["score"], 1)

@@ -18,7 +18,7 @@ from sixpose.metrics import errors
 
 @dataclass(frozen=True, eq=False)
 class PoseErrors:
-    """A true instance and an estimate of it. Each error is computed when first read; a miss's are infinite."""
+    """A true instance and its estimate. Each error is computed when first read; a miss's are infinite."""
 
     scene_id: int
     image_id: int
