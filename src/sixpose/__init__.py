@@ -1,1 +1,52 @@
 """The 6D pose of known objects in RGB images."""
+
+import importlib
+import os
+from typing import TYPE_CHECKING, Any
+
+# Both libraries send usage data unless told otherwise before they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that `sixpose --help` is quick and the core needs no PyTorch.
+_HOMES = {
+    "Camera": "geometry",
+    "Estimate": "geometry",
+    "Estimator": "methods.estimator",
+    "Frame": "geometry",
+    "ObjectModel": "geometry",
+    "Pose": "geometry",
+    "SixposeError": "errors",
+    "compare": "api.compare",
+    "demo": "api.demo",
+    "evaluate": "api.evaluate",
+    "load": "methods.estimator",
+    "predict": "api.predict",
+    "score": "api.score",
+    "train": "api.train",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from sixpose.api.compare import compare as compare
+    from sixpose.api.demo import demo as demo
+    from sixpose.api.evaluate import evaluate as evaluate
+    from sixpose.api.predict import predict as predict
+    from sixpose.api.score import score as score
+    from sixpose.api.train import train as train
+    from sixpose.errors import SixposeError as SixposeError
+    from sixpose.geometry import Camera as Camera
+    from sixpose.geometry import Estimate as Estimate
+    from sixpose.geometry import Frame as Frame
+    from sixpose.geometry import ObjectModel as ObjectModel
+    from sixpose.geometry import Pose as Pose
+    from sixpose.methods.estimator import Estimator as Estimator
+    from sixpose.methods.estimator import load as load
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sixpose' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"sixpose.{_HOMES[name]}"), name)

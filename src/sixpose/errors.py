@@ -1,5 +1,8 @@
 """The error that users see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SixposeError(Exception):
     """Bad input or a failed run. The message is one line that names the file or value, and the cause."""
@@ -16,3 +19,14 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
     return " ".join(str(error).split())[:300] or type(error).__name__
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a missing package into the line that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SixposeError(
+            f'this needs {error.name}; in a clone of sixpose, run: pip install ".[{extra}]"'
+        ) from error

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -65,3 +66,12 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise SixposeError(f"{path}: cannot write: {describe(error)}") from error
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, and not after a long run, if a file cannot be written at `path`."""
+    if path.is_dir():
+        raise SixposeError(f"{path}: cannot write: it is a folder")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()

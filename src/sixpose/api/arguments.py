@@ -1,0 +1,21 @@
+"""Checks that the commands' functions share."""
+
+from collections.abc import Sequence
+from typing import Any, get_args
+
+from sixpose.errors import SixposeError
+
+
+def split_names(what: str, names: str | int | Sequence[str | int]) -> list[str]:
+    """Names from a list, or from text with commas between them."""
+    parts = str(names).split(",") if isinstance(names, str | int) else names
+    found = [text for part in parts if (text := str(part).strip())]
+    if not found:
+        raise SixposeError(f"no {what} were named")
+    return found
+
+
+def check_choice(what: str, value: str, choices: Any) -> None:
+    """Refuse a value that is not one of a `Literal` type's."""
+    if value not in get_args(choices):
+        raise SixposeError(f"unknown {what} {value!r}; choose from {', '.join(get_args(choices))}")

@@ -1,0 +1,42 @@
+"""Masks and boxes of a frame's annotations: the dataset's own, or rendered when it has none."""
+
+import numpy as np
+
+from sixpose.data.bop import Dataset
+from sixpose.data.images import read_image
+from sixpose.errors import SixposeError
+from sixpose.geometry import Frame
+from sixpose.render.raster import rasterise
+
+
+def visible_labels(dataset: Dataset, frame: Frame) -> np.ndarray:
+    """(H, W) int16: 1 + the index of the annotation seen at each pixel, or 0.
+
+    Rendered masks know that annotated objects hide each other, but not what else hides them.
+    """
+    shape = (frame.camera.height, frame.camera.width)
+    labels = np.zeros(shape, np.int16)
+    folder = frame.path.parent.parent / "mask_visib"
+    paths = [folder / f"{frame.image_id:06d}_{i:06d}.png" for i in range(len(frame.annotations))]
+    if all(path.is_file() for path in paths):
+        for label, path in enumerate(paths, 1):
+            mask = read_image(path)[..., 0] > 0
+            if mask.shape != shape:
+                raise SixposeError(f"{path}: the mask is not the size of its image")
+            labels[mask] = label
+        return labels
+    nearest = np.full(shape, np.inf, np.float32)
+    for label, annotation in enumerate(frame.annotations, 1):
+        raster = rasterise(dataset.model(annotation.object_id), annotation.pose, frame.camera)
+        seen = raster.mask & (raster.depth < nearest)
+        nearest[seen], labels[seen] = raster.depth[seen], label
+    return labels
+
+
+def whole_boxes(dataset: Dataset, frame: Frame, object_id: int) -> list[np.ndarray]:
+    """The (left, top, right, bottom) in px of each copy of an object, hidden parts included."""
+    return [
+        dataset.model(object_id).box(annotation.pose, frame.camera) if annotation.box is None else annotation.box
+        for annotation in frame.annotations
+        if annotation.object_id == object_id
+    ]

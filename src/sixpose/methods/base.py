@@ -1,0 +1,65 @@
+"""What a method gives, and what it is given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass
+from typing import Generic, Literal, TypeVar
+
+import numpy as np
+
+from sixpose.geometry import Camera, Estimate, ObjectModel
+from sixpose.runtime.network import Network
+from sixpose.training.settings import Settings
+
+Recipe = Literal["budget", "paper"]
+Arrays = dict[str, np.ndarray]
+Boxes = Mapping[int, Sequence[np.ndarray]]
+"""By object id, the (left, top, right, bottom) in px of each copy's whole outline."""
+
+
+class MethodSettings(Settings):
+    """The settings of a whole method."""
+
+    @property
+    @abstractmethod
+    def uses_real_frames(self) -> bool:
+        """Whether training draws on photographs."""
+
+    @property
+    def training_noise(self) -> frozenset[Literal["gaussian", "impulse"]]:
+        """The kinds of pixel noise that training pictures hold."""
+        return frozenset()
+
+
+M = TypeVar("M", bound=MethodSettings)
+
+
+@dataclass(frozen=True, eq=False)
+class Parts(Generic[M]):
+    """A trained model, on either runtime."""
+
+    settings: M
+    models: Sequence[ObjectModel]
+    networks: Mapping[str, Network]
+    arrays: Mapping[str, np.ndarray]
+
+    def camera(self, name: str) -> Camera:
+        """The working camera of a network, as `camera_arrays` stored it."""
+        fx, fy, cx, cy, width, height = self.arrays[f"{name}/camera"].tolist()
+        return Camera(fx, fy, cx, cy, int(width), int(height))
+
+
+def camera_arrays(name: str, camera: Camera) -> Arrays:
+    """A network's working camera, to be stored with the model."""
+    return {f"{name}/camera": np.array(astuple(camera)[:6], np.float64)}
+
+
+class Solver(ABC):
+    """The NumPy half of a method: from an image, through its networks, to poses. It is built from `Parts`."""
+
+    takes_boxes = False
+    """Whether it can start from given boxes."""
+
+    @abstractmethod
+    def solve(self, image: np.ndarray, camera: Camera, boxes: Boxes | None = None) -> list[Estimate]:
+        """The objects in an RGB image (H, W, 3) uint8, taken by a camera of that size with no distortion."""

@@ -1,0 +1,105 @@
+"""Training one model, from data to its file."""
+
+import hashlib
+import math
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import sixpose
+from sixpose.files import check_writable
+from sixpose.methods.base import MethodSettings
+from sixpose.methods.estimator import Estimator
+from sixpose.methods.registry import Method
+from sixpose.methods.validation import median_error
+from sixpose.runtime.manifest import DataRecord, Manifest, ObjectRecord, TrainingRecord
+from sixpose.runtime.model_file import ModelFile, write_model
+from sixpose.runtime.pytorch import export_onnx, to_safetensors
+from sixpose.training.budget import DEFAULT_MINUTES, Budget
+from sixpose.training.data import TrainingData
+from sixpose.training.layers import Backbone
+from sixpose.training.run import Run
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """All that decides a model."""
+
+    method: Method
+    recipe: str
+    settings: MethodSettings
+    data: TrainingData
+    budget: Budget
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for two jobs only if one's model or checkpoints may stand for the other's."""
+        budget = replace(self.budget, minutes=self.budget.minutes and float(self.budget.minutes), threads=None)
+        parts = (sixpose.__version__, self.method, self.settings.model_dump_json(), self.data.digest(), budget)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+    def train(self, out: Path, started: float | None = None) -> Manifest:
+        """Train, export and write the model. The minutes count from `started`, a `time.monotonic()`.
+
+        Checkpoints are kept in a folder beside the file until it is written.
+        """
+        started = time.monotonic() if started is None else started
+        check_writable(out)
+        data, budget, training = self.data, self.budget, self.method.module("training")
+        has_schedule = all(value for key, value, _ in self.settings.flattened() if key.endswith("fit.steps"))
+        if budget.minutes is None and budget.steps is None and not has_schedule:
+            budget = replace(budget, minutes=DEFAULT_MINUTES)
+        run = Run(budget, out.with_name(f"{out.name}.partial"), self.digest, started, str(self.method))
+        networks = training.build(self.settings, data.models, pretrained=True)
+        parameters = sum(p.numel() for network in networks.values() for p in network.parameters())
+        # Exporting and validating, roughly, on two slow cores.
+        run.closing_seconds = 2 + 1.5 * len(networks) + parameters / 2e6 + 0.1 * len(data.validation)
+        arrays = training.train(networks, self.settings, data, run)
+
+        graphs = {name: export_onnx(network) for name, network in networks.items()}
+        weights = {name: to_safetensors(network.state_dict()) for name, network in networks.items()}
+        backbones = [m for network in networks.values() for m in network.modules() if isinstance(m, Backbone)]
+
+        def content(error: float) -> ModelFile:
+            manifest = Manifest(
+                sixpose_version=sixpose.__version__,
+                method=str(self.method),
+                settings=self.settings.model_dump(mode="json"),
+                objects=[ObjectRecord.model_validate(model, from_attributes=True) for model in data.models],
+                data=self._data_record(error),
+                training=self._training_record(run, parameters),
+                backbones={backbone.name: backbone.licence for backbone in backbones},
+                job=self.digest,
+            )
+            return ModelFile(manifest, data.models, graphs, weights, arrays)
+
+        solver = Estimator(content(math.inf), threads=budget.threads).solver
+        finished = content(median_error(solver, data.models, data.validation))
+        write_model(out, finished)
+        run.finish()
+        return finished.manifest
+
+    def _data_record(self, error: float) -> DataRecord:
+        return DataRecord(
+            dataset=self.data.dataset.name,
+            real_frames=len(self.data.own_frames) if self.settings.uses_real_frames else 0,
+            views=self.data.views,
+            validation_frames=len(self.data.validation),
+            validation_error=error if math.isfinite(error) else None,
+        )
+
+    def _training_record(self, run: Run, parameters: int) -> TrainingRecord:
+        states = run.states.values()
+        seconds = sum(state.training_seconds for state in states)
+        return TrainingRecord(
+            recipe=self.recipe,
+            minutes=run.elapsed / 60,
+            steps=sum(state.step for state in states),
+            samples=sum(state.samples for state in states),
+            sampling_share=sum(state.sampling_seconds for state in states) / seconds if seconds else 0,
+            seed=self.budget.seed,
+            precision=run.device.precision,
+            hardware=run.device.description,
+            parameters=parameters,
+        )

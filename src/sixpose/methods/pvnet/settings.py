@@ -1,0 +1,93 @@
+"""PVNet's settings and recipes."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from sixpose.methods.base import MethodSettings, Recipe
+from sixpose.training.settings import FitSettings, Positive, SampleSettings, Share, Size
+
+
+class Settings(MethodSettings):
+    """The defaults are the paper's."""
+
+    backbone: str = "resnet18.a1_in1k"
+    """A ResNet from timm"""
+    stages: Annotated[int, Field(ge=3, le=4)] = 4
+    """ResNet stages used"""
+    dilated: bool = True
+    """Keep the last stages at stride 8 by dilation"""
+    widths: Annotated[tuple[Size, ...], Field(min_length=2, max_length=5)] = (256, 128, 64, 32, 32)
+    """Decoder channels; five reach stride 1, and each one fewer doubles the stride"""
+    align_corners: bool = True
+    """Upsample with corners aligned, which makes a window differ from a frame"""
+    keypoints: Annotated[int, Field(ge=3)] = 8
+    """Farthest surface points, beside the centre"""
+    beta: Positive = 1.0
+    """Where the vectors' smooth L1 loss turns linear"""
+    field_weight: Positive = 1.0
+    """Weight of the vectors' loss against the mask's"""
+    random_sizes: bool = True
+    """Give each batch its own crop size"""
+    hypotheses: Size = 512
+    """Voting hypotheses for each keypoint"""
+    covariance_hypotheses: Size = 4096
+    """Further hypotheses for each covariance"""
+    voters: Size = 30_000
+    """Mask pixels that vote, at most"""
+    inlier_cosine: Share = 0.99
+    """Agreement that counts as a vote"""
+    uncertainty: bool = True
+    """Weigh keypoints by their covariance in PnP"""
+    samples: SampleSettings = SampleSettings(
+        real=0.01, rendered=0.495, fused=0.495, jitter=0.4, roll=30, scale=(0.83, 1.25), cutouts=12, colour="jitter"
+    )
+    fit: FitSettings = FitSettings(batch=32, rate=1e-3, schedule="halving", lowest_rate=1e-5, steps=126_000)
+
+    @property
+    def stride(self) -> int:
+        """Image pixels to a cell of the mask and the field."""
+        return 2 ** (5 - len(self.widths))
+
+    @property
+    def uses_real_frames(self) -> bool:
+        """Whether training draws on photographs."""
+        return self.samples.uses_real_frames
+
+
+def recipe(name: Recipe, variant: str) -> Settings:
+    """The settings of a recipe."""
+    if name == "paper":
+        return Settings()
+    return Settings(
+        stages=3,
+        dilated=False,
+        widths=(128, 96, 64),
+        align_corners=False,
+        beta=0.02,
+        field_weight=3,
+        random_sizes=False,
+        hypotheses=256,
+        covariance_hypotheses=1024,
+        voters=1000,
+        samples=SampleSettings(
+            real=0.4,
+            rendered=0.35,
+            fused=0.15,
+            empty=0.1,
+            object_px=96,
+            window=96,
+            tiles=2,
+            jitter=0.15,
+            roll=30,
+            scale=(0.83, 1.25),
+            real_backgrounds=0.6,
+            cutouts=1,
+            decoys=0.5,
+            occlusion=0.2,
+            shadows=0.7,
+            colour="camera",
+            colour_chance=0.7,
+        ),
+        fit=FitSettings(batch=4, rate=2e-3, weight_decay=0.02, clip=2),
+    )

@@ -1,0 +1,67 @@
+"""The methods, by name.
+
+A method is a package of three modules, each imported only when needed:
+
+- `settings`: a `Settings` class and `recipe(name, variant)`, which returns one;
+- `solver`, the NumPy half: a `Solver` class, built from `Parts`;
+- `training`, the PyTorch half: `build(settings, models, pretrained)`, which returns the networks by name, and
+  `train(networks, settings, data, run)`, which fits them and returns the arrays that the solver needs.
+
+Another package adds one through the entry point group `sixpose.methods`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.metadata import entry_points
+from types import ModuleType
+from typing import Literal
+
+from sixpose.errors import SixposeError
+from sixpose.methods.base import MethodSettings
+
+BUILT_IN = {
+    "pvnet": "sixpose.methods.pvnet",
+    "efficientpose": "sixpose.methods.efficientpose",
+    "aae": "sixpose.methods.aae",
+}
+
+
+@dataclass(frozen=True)
+class Method:
+    """A method, or one variant of it, such as `efficientpose:3`."""
+
+    name: str
+    variant: str
+    package: str
+
+    @classmethod
+    def named(cls, text: str) -> Method:
+        """Look up `NAME` or `NAME:VARIANT`, in any letter case."""
+        name, _, variant = text.strip().lower().partition(":")
+        packages = BUILT_IN
+        if name not in packages:
+            packages = BUILT_IN | {point.name: point.value for point in entry_points(group="sixpose.methods")}
+        if name not in packages:
+            raise SixposeError(f"unknown method {text!r}; choose from {', '.join(packages)}")
+        method = cls(name, variant, packages[name])
+        variants = getattr(method.module("settings"), "VARIANTS", ())
+        if variant and variant not in variants:
+            known = ", ".join([name, *(f"{name}:{other}" for other in variants)])
+            raise SixposeError(f"unknown method {text!r}; choose from {known}")
+        # The first variant is the default, and goes by the plain name.
+        return cls(name, "", method.package) if variant in variants[:1] else method
+
+    def module(self, name: Literal["settings", "solver", "training"]) -> ModuleType:
+        """One of the method's three modules."""
+        return import_module(f"{self.package}.{name}")
+
+    def recipe(self, name: str) -> MethodSettings:
+        """The settings of the `budget` or the `paper` recipe."""
+        if name not in ("budget", "paper"):
+            raise SixposeError(f"unknown recipe {name!r}; choose from budget, paper")
+        return self.module("settings").recipe(name, self.variant)
+
+    def __str__(self) -> str:
+        return f"{self.name}:{self.variant}" if self.variant else self.name

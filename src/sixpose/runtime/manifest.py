@@ -1,0 +1,68 @@
+"""What a model file says about itself."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, PositiveFloat
+
+FORMAT_VERSION = 1
+
+
+class Record(BaseModel):
+    """Stored data."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class ObjectRecord(Record):
+    """An object that the model knows. The diameter is in mm."""
+
+    id: int
+    name: str
+    diameter: PositiveFloat
+    symmetric: bool
+
+
+class DataRecord(Record):
+    """What the model was trained on."""
+
+    dataset: str
+    real_frames: int
+    """Photographs that training drew on; 0 for renders only."""
+    views: str
+    validation_frames: int
+    validation_error: float | None
+    """The median ADD(-S) over diameter on frames held out of training; None if most were missed."""
+
+
+class TrainingRecord(Record):
+    """What training cost."""
+
+    recipe: str
+    minutes: float
+    """Wall time from the command's start to the export's end."""
+    steps: int
+    samples: int
+    """Training pictures seen; each tile of a mosaic counts."""
+    sampling_share: float
+    """The share of training time that was spent waiting for samples."""
+    seed: int
+    precision: str
+    hardware: str
+    parameters: int
+
+
+class Manifest(Record):
+    """The `manifest.json` of a model file."""
+
+    format_version: int = FORMAT_VERSION
+    sixpose_version: str
+    method: str
+    """As given to `--method`."""
+    settings: dict[str, Any]
+    objects: list[ObjectRecord]
+    data: DataRecord
+    training: TrainingRecord
+    backbones: dict[str, str]
+    """The licence of each set of pretrained weights that training started from."""
+    job: str
+    """A digest of all that decided the training: data, method, settings, budget and seed."""

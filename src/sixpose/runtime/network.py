@@ -1,0 +1,34 @@
+"""Running a network on ONNX Runtime."""
+
+import os
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import onnxruntime
+
+from sixpose.errors import SixposeError
+
+Network = Callable[[np.ndarray], Sequence[np.ndarray]]
+"""From RGB images (N, H, W, 3) uint8 to float32 outputs. A method's NumPy half needs no more than this."""
+
+
+def thread_count(threads: int | None) -> int:
+    """The threads asked for, or by default one for each core that this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not 1 <= threads <= 1024:
+        raise SixposeError(f"threads must be from 1 to 1024, not {threads}")
+    return threads
+
+
+def onnx_network(graph: bytes, threads: int) -> Network:
+    """An ONNX graph as a network on the CPU."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    # Idle threads would otherwise spin after each run, on the cores that the solver needs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # A graph may name files that hold its weights. Ours never do, and another's must find none.
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
+    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    return lambda images: session.run(None, {"images": images})

@@ -1,0 +1,62 @@
+"""PyTorch modules: running them as networks, exporting them, and saving their weights."""
+
+import io
+import warnings
+from collections.abc import Mapping
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import nn
+
+from sixpose.runtime.network import Network
+
+
+class Module(nn.Module):
+    """A network from RGB images (N, H, W, 3) uint8 to a tuple of tensors."""
+
+    input_size: int | None = None
+    """The side of the only square that it takes, px, or None if it takes pictures of any size."""
+    output_names: tuple[str, ...] = ()
+
+
+def torch_network(module: nn.Module) -> Network:
+    """A module as a network, in float32 on the device where its weights are. It is left in eval mode."""
+
+    def run(images: np.ndarray) -> list[np.ndarray]:
+        device = next(module.parameters()).device
+        with torch.no_grad():
+            return [output.cpu().numpy() for output in module.eval()(torch.tensor(images, device=device))]
+
+    return run
+
+
+def export_onnx(module: Module) -> bytes:
+    """The module's ONNX graph. Its input is named `images`."""
+    side = module.input_size or 128
+    free = {0: "batch"} if module.input_size else {0: "batch", 1: "height", 2: "width"}
+    graph = io.BytesIO()
+    # Tracing is deprecated, but five times as fast as torch.export here, and the time comes out of training.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            module.cpu().eval(),
+            (torch.zeros(1, side, side, 3, dtype=torch.uint8),),
+            graph,  # type: ignore[arg-type]
+            input_names=["images"],
+            output_names=module.output_names,
+            dynamic_axes={"images": free},
+            opset_version=17,
+            dynamo=False,
+        )
+    return graph.getvalue()
+
+
+def to_safetensors(tensors: Mapping[str, torch.Tensor], metadata: dict[str, str] | None = None) -> bytes:
+    """Named tensors, from any device and memory format, as a safetensors file."""
+    return safetensors.torch.save({k: v.detach().cpu().contiguous() for k, v in tensors.items()}, metadata)
+
+
+def load_weights(module: nn.Module, weights: bytes) -> None:
+    """Fill a module from a safetensors file."""
+    module.load_state_dict(safetensors.torch.load(weights))

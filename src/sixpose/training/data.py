@@ -1,0 +1,107 @@
+"""What a method is given to learn from."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sixpose.data.bop import Dataset
+from sixpose.errors import SixposeError
+from sixpose.files import read_bytes
+from sixpose.geometry import Camera, Frame, ObjectModel, Pose
+from sixpose.geometry.rotations import toward
+from sixpose.render.views import Views, is_upright
+
+HELD_OUT_EVERY = 10
+MOST_HELD_OUT = 50
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """Objects, and frames of a dataset's training split. No test frame is ever among them."""
+
+    dataset: Dataset
+    models: Sequence[ObjectModel]
+    frames: Sequence[Frame]
+    """To train on. Frames of other objects are here too, for their cut-outs."""
+    validation: Sequence[Frame]
+    views: Views
+
+    @classmethod
+    def split(cls, dataset: Dataset, object_ids: Sequence[int], views: Views | None = None) -> TrainingData:
+        """Hold every tenth frame of the objects out. Views default to upright if the frames' nearly all are."""
+        frames, models = dataset.frames("train"), [dataset.model(i) for i in object_ids]
+        held_out: dict[Frame, None] = {}
+        looks = []
+        for model in models:
+            showing = frames_showing(frames, model.id)
+            if not showing:
+                raise SixposeError(f"{dataset.root}: no training frame shows {model.name}")
+            every = max(HELD_OUT_EVERY, len(showing) // MOST_HELD_OUT)
+            held_out |= dict.fromkeys(showing[every - 1 :: every])
+            for frame in showing:
+                for pose in poses_of(frame, model.id):
+                    _check_fit(frame, model, pose)
+                    looks.append(toward(pose.apply(model.centre)).T @ pose.R)
+        views = views or ("upright" if is_upright(np.array(looks)).mean() >= 0.95 else "any")
+        return cls(dataset, models, [f for f in frames if f not in held_out], list(held_out), views)
+
+    @property
+    def own_frames(self) -> list[Frame]:
+        """The frames to train on that show any of the objects."""
+        return list(dict.fromkeys(f for model in self.models for f in frames_showing(self.frames, model.id)))
+
+    @property
+    def camera(self) -> Camera:
+        """The camera that the objects were photographed with."""
+        return frames_showing(self.frames, self.models[0].id)[0].camera
+
+    def positions(self, model: ObjectModel) -> np.ndarray:
+        """Where an object's centre was in the training frames, (N, 3), mm."""
+        return np.array([pose.apply(model.centre) for f in self.frames for pose in poses_of(f, model.id)])
+
+    def distance(self, model: ObjectModel) -> float:
+        """An object's typical depth, mm."""
+        return float(np.median(self.positions(model)[:, 2]))
+
+    def span(self, model: ObjectModel) -> float:
+        """An object's typical apparent diameter, px."""
+        return self.camera.focal * model.diameter / self.distance(model)
+
+    def digest(self) -> str:
+        """Changes when any mesh, label, camera or image of the objects does."""
+        digest = hashlib.sha256(self.views.encode())
+        for model in self.models:
+            digest.update(repr((model.id, model.name, model.diameter, model.symmetric)).encode())
+            for array in (model.vertices, model.faces, model.colors, model.uv, model.texture):
+                digest.update(b"" if array is None else array.tobytes())
+        frames = [*self.own_frames, *self.validation]
+        for frame in frames:
+            digest.update(repr(frame.camera).encode())
+            digest.update(b"".join(a.pose.matrix.tobytes() for a in frame.annotations))
+        # Rendered splits hold tens of thousands of images: a spread of them stands for the rest.
+        for frame in frames[:: 1 + len(frames) // 2000]:
+            digest.update(read_bytes(frame.path))
+        return digest.hexdigest()
+
+
+def poses_of(frame: Frame, object_id: int) -> list[Pose]:
+    """The true poses of one object in a frame."""
+    return [annotation.pose for annotation in frame.annotations if annotation.object_id == object_id]
+
+
+def frames_showing(frames: Sequence[Frame], object_id: int) -> list[Frame]:
+    """The frames that label an object."""
+    return [frame for frame in frames if poses_of(frame, object_id)]
+
+
+def _check_fit(frame: Frame, model: ObjectModel, pose: Pose) -> None:
+    depth = pose.apply(model.centre)[2]
+    if depth < model.diameter / 4 or frame.camera.focal * model.diameter < 2 * depth:
+        raise SixposeError(
+            f"{frame.path}: {model.name} is {model.diameter:.4g} across at a depth of {depth:.4g}, which no "
+            "picture can show; mesh and poses must both be in millimetres"
+        )

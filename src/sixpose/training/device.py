@@ -1,0 +1,52 @@
+"""Choosing the device and precision to train with."""
+
+import ctypes
+import platform
+from dataclasses import dataclass
+
+import cv2
+import torch
+
+from sixpose.runtime.hardware import describe_cpu
+from sixpose.runtime.network import thread_count
+from sixpose.training.budget import Budget
+
+
+@dataclass(frozen=True)
+class Device:
+    """Where training runs."""
+
+    torch: torch.device
+    precision: str
+    threads: int
+    description: str
+
+    @property
+    def is_cpu(self) -> bool:
+        """Whether samples and the network compete for the same cores."""
+        return self.torch.type == "cpu"
+
+
+def prepare_device(budget: Budget) -> Device:
+    """Take CUDA if present, and bfloat16 where hardware has it: emulated, it is 10 to 30 times slower."""
+    threads = thread_count(budget.threads)
+    torch.set_num_threads(threads)
+    cv2.setNumThreads(1)  # Samples are made on several threads already.
+    if torch.cuda.is_available():
+        name, description = "cuda", torch.cuda.get_device_name()
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        name, description = "cpu", describe_cpu(threads)
+        native = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
+        _keep_freed_memory()
+    fastest = "bfloat16" if native else "float32"
+    return Device(torch.device(name), fastest if budget.precision == "auto" else budget.precision, threads, description)
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning each step's activations to the system, only to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(trim_threshold, 2**31 - 1)
+        mallopt(mmap_max, 0)

@@ -1,0 +1,53 @@
+"""Pieces that the methods' networks share."""
+
+import logging
+from collections.abc import Sequence
+
+import timm
+import torch
+from torch import nn
+
+from sixpose.errors import SixposeError, describe
+
+
+class Backbone(nn.Module):
+    """A timm network from RGB images (N, H, W, 3) uint8 to feature maps, without the layers after the last.
+
+    Level k is the last map at stride 2**k, before any dilation. Its weights come from ImageNet if `pretrained`.
+    """
+
+    mean: torch.Tensor
+    spread: torch.Tensor
+
+    def __init__(self, name: str, levels: Sequence[int], pretrained: bool, **options: int) -> None:
+        super().__init__()
+        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+        try:
+            self.body = timm.create_model(name, pretrained=pretrained, **options)
+        except Exception as error:
+            raise SixposeError(
+                f"cannot get the backbone {name!r}, which the first training downloads from huggingface.co: "
+                f"{describe(error)}"
+            ) from error
+        config = self.body.pretrained_cfg
+        self.name, self.licence = name, config.get("license", "unknown")
+        self.indices = [level - 1 for level in levels]
+        self.channels: list[int] = [self.body.feature_info[i]["num_chs"] for i in self.indices]
+        self.body.prune_intermediate_layers(self.indices, prune_norm=True, prune_head=True)
+        self.register_buffer("mean", 255 * torch.tensor(config["mean"]).view(3, 1, 1))
+        self.register_buffer("spread", 255 * torch.tensor(config["std"]).view(3, 1, 1))
+
+    def normalise(self, images: torch.Tensor) -> torch.Tensor:
+        """The images as the body takes them, (N, 3, H, W) float32."""
+        return (images.permute(0, 3, 1, 2).float() - self.mean) / self.spread
+
+    def forward(self, images: torch.Tensor) -> list[torch.Tensor]:
+        """The maps at each level, (N, C, H / stride, W / stride)."""
+        return self.body.forward_intermediates(
+            self.normalise(images), indices=self.indices, stop_early=True, intermediates_only=True
+        )
+
+
+def conv_block(inputs: int, outputs: int, activation: nn.Module) -> nn.Sequential:
+    """A bias-free 3×3 convolution, BatchNorm and an activation."""
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), activation)

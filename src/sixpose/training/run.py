@@ -1,0 +1,65 @@
+"""One training run: its clock, its device and its checkpoints, shared by the networks that it trains."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+
+from sixpose.training.budget import Budget
+from sixpose.training.checkpoint import State, read_state
+from sixpose.training.device import prepare_device
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Run:
+    """Checkpoints are named by `job`, so a run goes on only from one with the same inputs."""
+
+    def __init__(self, budget: Budget, folder: Path, job: str, started: float, label: str = "") -> None:
+        """`started` is the `time.monotonic()` at which the budget began."""
+        self.budget, self.label = budget, label
+        self.device = prepare_device(budget)
+        self.states: dict[str, State] = {}
+        """Of the networks trained so far, by name."""
+        self.closing_seconds = 0.0
+        """Time to keep back for what follows training."""
+        self._folder, self._job = folder, job[:16]
+        self._pool = ThreadPoolExecutor(self.device.threads)
+        earlier = [state.run_seconds for state in map(read_state, self._checkpoints()) if state]
+        self._origin = started - max(earlier, default=0)
+        torch.manual_seed(budget.seed)
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds spent, counting killed runs up to their last checkpoint."""
+        return time.monotonic() - self._origin
+
+    def deadline(self, until: float) -> float:
+        """The elapsed seconds at which a share of the time for training is spent; infinite with no minutes."""
+        if self.budget.minutes is None:
+            return float("inf")
+        return until * (60 * self.budget.minutes - self.closing_seconds)
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Start a function on each item, on the run's threads, and give the results in order."""
+        return self._pool.map(function, items)
+
+    def checkpoint(self, name: str) -> Path:
+        """Where a network's checkpoint is kept."""
+        return self._folder / f"{self._job}-{name}.safetensors"
+
+    def finish(self) -> None:
+        """Remove this job's checkpoints, once the model is safely written."""
+        self._pool.shutdown()
+        for path in [*self._checkpoints(), *self._folder.glob(f".{self._job}-*.tmp")]:
+            path.unlink(missing_ok=True)
+        with suppress(OSError):
+            self._folder.rmdir()
+
+    def _checkpoints(self) -> list[Path]:
+        return list(self._folder.glob(f"{self._job}-*.safetensors"))

@@ -1,0 +1,127 @@
+"""Settings that every method shares, and changing them by name. A misspelt key is an error."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from sixpose.errors import SixposeError, describe
+from sixpose.imaging.colour import Colour
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=0)]
+Size = Annotated[int, Field(gt=0)]
+Amount = Annotated[float, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+S = TypeVar("S", bound="Settings")
+
+
+class Settings(BaseModel):
+    """A group of settings. The docstring under each field is what the report prints for it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    def flattened(self, prefix: str = "") -> Iterator[tuple[str, Any, str]]:
+        """Each setting's dotted key, value and meaning."""
+        for name, field in type(self).model_fields.items():
+            value = getattr(self, name)
+            if isinstance(value, Settings):
+                yield from value.flattened(f"{prefix}{name}.")
+            else:
+                yield prefix + name, value, field.description or ""
+
+    def changed(self: S, changes: Mapping[str, Any]) -> S:
+        """A copy with new values, by dotted key."""
+        keys = [key for key, _, _ in self.flattened()]
+        values = self.model_dump()
+        for key, value in changes.items():
+            if key not in keys:
+                near = difflib.get_close_matches(key, keys, cutoff=0.5) or keys
+                raise SixposeError(f"unknown setting {key!r}; did you mean {', '.join(near)}?")
+            *groups, name = key.split(".")
+            group = values
+            for part in groups:
+                group = group[part]
+            group[name] = value
+        try:
+            return type(self).model_validate(values)
+        except ValidationError as error:
+            raise SixposeError(f"bad setting: {describe(error)}") from error
+
+
+class FitSettings(Settings):
+    """How one network is optimised, by Adam."""
+
+    batch: Size
+    """Pictures in a step"""
+    rate: Positive
+    """Highest learning rate"""
+    schedule: Literal["constant", "halving", "plateau", "decay"] = "decay"
+    """Learning rate: constant; halved ten times; halved when validation stalls; or warmed up and run down"""
+    lowest_rate: Amount = 0
+    """Floor of the learning rate"""
+    steps: Count = 0
+    """Length of training when no budget is given; 0 for the default minutes"""
+    weight_decay: Amount = 0
+    """Decoupled weight decay"""
+    clip: Amount = 0
+    """Largest gradient norm; 0 for no clipping"""
+    clip_each: bool = False
+    """Clip each tensor by itself"""
+    checks: Count = 0
+    """Validations during training, of which the best is kept; 0 keeps the last weights"""
+
+
+class SampleSettings(Settings):
+    """How training scenes are made."""
+
+    real: Amount
+    """Share of real frames"""
+    rendered: Amount
+    """Share of renders"""
+    fused: Amount = 0
+    """Share of real cut-outs pasted on other backgrounds"""
+    empty: Amount = 0
+    """Share of pictures not aimed at the object"""
+    object_px: Count = 0
+    """Frames are shrunk until the object is typically at most this many px across; 0 keeps their size"""
+    window: Annotated[int, Field(ge=0, multiple_of=32)] = 0
+    """Side of a training window, px; 0 for whole frames"""
+    tiles: Size = 1
+    """Windows along each side of one training picture"""
+    jitter: Share | None = None
+    """How far the object may lie from the middle, over the picture's size; none leaves it where it was"""
+    roll: Amount = 0
+    """Largest turn of a real frame, degrees"""
+    scale: tuple[Positive, Positive] = (1, 1)
+    """Range of zoom"""
+    untouched: Share = 0
+    """Chance that a real frame is not augmented"""
+    real_backgrounds: Share = 0
+    """Chance that a background comes from a real frame rather than being procedural"""
+    cutouts: Count = 0
+    """Real cut-outs of other objects in a fused picture, at most"""
+    decoys: Amount = 0
+    """Mean number of procedural objects behind a pasted one"""
+    occlusion: Share = 0
+    """Chance of a procedural occluder"""
+    shadows: Share = 0
+    """Chance that a render casts a shadow"""
+    colour: Colour = "none"
+    """Colour augmentation"""
+    colour_chance: Share = 1
+    """Chance of colour augmentation"""
+
+    @model_validator(mode="after")
+    def _shows_the_object(self) -> SampleSettings:
+        if not self.real + self.rendered + self.fused:
+            raise ValueError("one of real, rendered and fused must be above 0")
+        return self
+
+    @property
+    def uses_real_frames(self) -> bool:
+        """Whether any photograph enters a picture."""
+        return bool(self.real or self.fused or self.real_backgrounds)
