@@ -8,6 +8,10 @@ class SixposeError(Exception):
     """Bad input or a failed run. The message is one line that names the file or value, and the cause."""
 
 
+class DivergedError(SixposeError):
+    """Training met a NaN."""
+
+
 def describe(error: Exception) -> str:
     """The cause of a library's exception, as one line."""
     from pydantic import ValidationError  # Slow to import, and `--help` imports this module.
@@ -30,3 +34,12 @@ def needs_extra(extra: str) -> Iterator[None]:
         raise SixposeError(
             f'this needs {error.name}; in a clone of sixpose, run: pip install ".[{extra}]"'
         ) from error
+
+
+@contextmanager
+def about_file(path: object) -> Iterator[None]:
+    """Name the file in an error from code that saw only its content."""
+    try:
+        yield
+    except SixposeError as error:
+        raise SixposeError(f"{path}: {error}") from error

@@ -75,3 +75,9 @@ def check_writable(path: Path) -> None:
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path.parent).close()
+
+
+def refuse_overwriting(output: Path, *inputs: PathLike | None) -> None:
+    """Fail if `output` is one of the inputs, under any of its names."""
+    if output.exists() and any(path is not None and output.samefile(path) for path in inputs):
+        raise SixposeError(f"{output}: writing there would overwrite an input; give another path")

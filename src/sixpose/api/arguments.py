@@ -3,16 +3,24 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
+from sixpose.data.bop import Dataset
 from sixpose.errors import SixposeError
 
+Names = str | int | Sequence[str | int]
 
-def split_names(what: str, names: str | int | Sequence[str | int]) -> list[str]:
+
+def split_names(what: str, names: Names) -> list[str]:
     """Names from a list, or from text with commas between them."""
     parts = str(names).split(",") if isinstance(names, str | int) else names
     found = [text for part in parts if (text := str(part).strip())]
     if not found:
         raise SixposeError(f"no {what} were named")
     return found
+
+
+def choose_objects(dataset: Dataset, objects: Names | None) -> list[int]:
+    """The ids of the objects named, or of all the dataset's."""
+    return dataset.object_ids if objects is None else dataset.find_objects(split_names("objects", objects))
 
 
 def check_choice(what: str, value: str, choices: Any) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from sixpose.data.bop import Dataset, Target
 from sixpose.data.results import Result, read_results
 from sixpose.errors import SixposeError
-from sixpose.files import PathLike, write_bytes
+from sixpose.files import PathLike, refuse_overwriting, write_bytes
 from sixpose.metrics.scores import PoseErrors, Scores, score_results
 
 _ERROR_COLUMNS = ("add", "adi", "mssd", "mspd", "proj", "re", "te")
@@ -28,18 +28,13 @@ def score(
     estimates = read_results(path)
     wanted = data.targets(None if targets is None else Path(targets))
     if errors is not None:
-        _refuse_overwriting(Path(errors), results, targets)
+        refuse_overwriting(Path(errors), results, targets)
     _check_overlap(path, estimates, wanted, data.name)
     scores = score_results(data, estimates, wanted)
     _check_units(path, scores.errors)
     if errors is not None:
         _write_errors(Path(errors), scores.errors)
     return scores
-
-
-def _refuse_overwriting(output: Path, *inputs: PathLike | None) -> None:
-    if output.exists() and any(path is not None and output.samefile(path) for path in inputs):
-        raise SixposeError(f"{output}: the errors would overwrite an input; give them another file")
 
 
 def _check_overlap(path: Path, results: Sequence[Result], targets: Sequence[Target], dataset: str) -> None:

@@ -1,11 +1,11 @@
 """`sixpose train`."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sixpose.api.arguments import check_choice, split_names
+from sixpose.api.arguments import Names, check_choice, choose_objects
 from sixpose.data.bop import Dataset
 from sixpose.errors import needs_extra
 from sixpose.files import PathLike
@@ -20,8 +20,8 @@ from sixpose.training.data import TrainingData
 def train(
     *,
     dataset: PathLike,
-    objects: str | int | Sequence[str | int],
     out: PathLike,
+    objects: Names | None = None,
     method: str = "pvnet",
     recipe: Recipe = "budget",
     settings: Mapping[str, Any] | None = None,
@@ -31,20 +31,19 @@ def train(
     seed: int = 0,
     threads: int | None = None,
     precision: Precision = "auto",
-    started: float | None = None,
 ) -> Manifest:
     """Train one model of some objects on a dataset's training split, write it to `out`, and describe it.
 
-    `minutes` is the wall time from `started` (a `time.monotonic()`; by default this call) to the file.
+    `minutes` is the wall time from this call to the file.
     `steps`, instead, is given to each network. `settings` changes the recipe by dotted key. A killed run goes
     on from its last checkpoint when called again with the same arguments.
     """
-    started = time.monotonic() if started is None else started
+    started = time.monotonic()
     budget, chosen = Budget(minutes, steps, seed, threads, precision), Method.named(method)
     recipe_settings = chosen.recipe(recipe).changed(settings or {})
     check_choice("views", views or "any", Views)
     source = Dataset(Path(dataset))
-    data = TrainingData.split(source, source.find_objects(split_names("objects", objects)), views)
+    data = TrainingData.split(source, choose_objects(source, objects), views)
     with needs_extra("train"):
         from sixpose.methods.job import Job
 

@@ -1,1 +1,20 @@
 """Arguments in, text out."""
+
+import os
+import sys
+
+from sixpose.cli.commands import app
+from sixpose.errors import SixposeError, describe
+
+
+def main() -> None:
+    """Run the command line. Bad input ends it with one line on stderr and a status of 1."""
+    try:
+        app(prog_name="sixpose")
+    except SixposeError as error:
+        sys.exit(f"sixpose: error: {' '.join(str(error).splitlines())}")
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        sys.exit(f"sixpose: error: {place}{describe(error)}")
+    except MemoryError:
+        sys.exit("sixpose: error: out of memory")

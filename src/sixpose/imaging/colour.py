@@ -28,7 +28,9 @@ def randaugment(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """EfficientPose's: one to three of fourteen operations, at a magnitude from 1 to 14."""
     magnitude = int(rng.integers(1, 15))
 
-    def enhancer(kind: Callable[[Image.Image], ImageEnhance._Enhance]) -> Callable[[Image.Image], Image.Image]:
+    def enhancer(
+        kind: Callable[[Image.Image], ImageEnhance._Enhance],
+    ) -> Callable[[Image.Image], Image.Image]:
         return lambda picture: kind(picture).enhance(1 + rng.choice([-0.03, 0.03]) * magnitude)
 
     def cutout(picture: Image.Image) -> Image.Image:

@@ -49,6 +49,11 @@ class Parts(Generic[M]):
         return Camera(fx, fy, cx, cy, int(width), int(height))
 
 
+def object_network(object_id: int) -> str:
+    """The name of an object's network, in a method that gives each its own."""
+    return f"object-{object_id}"
+
+
 def camera_arrays(name: str, camera: Camera) -> Arrays:
     """A network's working camera, to be stored with the model."""
     return {f"{name}/camera": np.array(astuple(camera)[:6], np.float64)}

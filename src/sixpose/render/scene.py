@@ -96,6 +96,10 @@ class Scene:
             self.image[area] = over(picture, self.image[area])
             self.labels[area][picture[..., 3] > 127] = 0 if instance is None else len(self.instances)
 
+    def paste_around(self, picture: np.ndarray, middle: np.ndarray) -> None:
+        """Paste clutter with its middle at a pixel (x, y)."""
+        self.paste(picture, int(middle[0] - picture.shape[1] / 2), int(middle[1] - picture.shape[0] / 2))
+
     def draw(self, instance: Instance, lighting: Lighting, shadow: np.ndarray | None = None) -> None:
         """Render an instance in front of everything. A `shadow` is its (x, y) offset in px and 0-1 depth."""
         height, width = self.labels.shape

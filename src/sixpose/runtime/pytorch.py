@@ -17,6 +17,8 @@ class Module(nn.Module):
 
     input_size: int | None = None
     """The side of the only square that it takes, px, or None if it takes pictures of any size."""
+    trace_size: int = 128
+    """The side of a square that it takes otherwise, px."""
     output_names: tuple[str, ...] = ()
 
 
@@ -33,7 +35,7 @@ def torch_network(module: nn.Module) -> Network:
 
 def export_onnx(module: Module) -> bytes:
     """The module's ONNX graph. Its input is named `images`."""
-    side = module.input_size or 128
+    side = module.input_size or module.trace_size
     free = {0: "batch"} if module.input_size else {0: "batch", 1: "height", 2: "width"}
     graph = io.BytesIO()
     # Tracing is deprecated, but five times as fast as torch.export here, and the time comes out of training.
@@ -44,7 +46,7 @@ def export_onnx(module: Module) -> bytes:
             (torch.zeros(1, side, side, 3, dtype=torch.uint8),),
             graph,  # type: ignore[arg-type]
             input_names=["images"],
-            output_names=module.output_names,
+            output_names=list(module.output_names),
             dynamic_axes={"images": free},
             opset_version=17,
             dynamo=False,

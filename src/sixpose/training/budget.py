@@ -29,7 +29,12 @@ class Budget:
             raise SixposeError(f"minutes must be a positive number, not {self.minutes:g}")
         if self.steps is not None and self.steps < 1:
             raise SixposeError(f"steps must be 1 or more, not {self.steps}")
-        if not 0 <= self.seed < 2**32:
-            raise SixposeError(f"the seed must be from 0 to {2**32 - 1}, not {self.seed}")
+        check_seed(self.seed)
         if self.precision not in ("auto", "float32", "bfloat16"):
             raise SixposeError(f"unknown precision {self.precision!r}; choose from auto, float32, bfloat16")
+
+
+def check_seed(seed: int) -> None:
+    """Refuse a seed that a generator would not take."""
+    if not 0 <= seed < 2**32:
+        raise SixposeError(f"the seed must be from 0 to {2**32 - 1}, not {seed}")

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sixpose.data.bop import Dataset
+from sixpose.data.digests import frames_digest, model_digest
 from sixpose.errors import SixposeError
-from sixpose.files import read_bytes
 from sixpose.geometry import Camera, Frame, ObjectModel, Pose
 from sixpose.geometry.rotations import toward
 from sixpose.render.views import Views, is_upright
@@ -73,19 +72,8 @@ class TrainingData:
 
     def digest(self) -> str:
         """Changes when any mesh, label, camera or image of the objects does."""
-        digest = hashlib.sha256(self.views.encode())
-        for model in self.models:
-            digest.update(repr((model.id, model.name, model.diameter, model.symmetric)).encode())
-            for array in (model.vertices, model.faces, model.colors, model.uv, model.texture):
-                digest.update(b"" if array is None else array.tobytes())
-        frames = [*self.own_frames, *self.validation]
-        for frame in frames:
-            digest.update(repr(frame.camera).encode())
-            digest.update(b"".join(a.pose.matrix.tobytes() for a in frame.annotations))
-        # Rendered splits hold tens of thousands of images: a spread of them stands for the rest.
-        for frame in frames[:: 1 + len(frames) // 2000]:
-            digest.update(read_bytes(frame.path))
-        return digest.hexdigest()
+        frames = frames_digest([*self.own_frames, *self.validation])
+        return " ".join([self.views, *map(model_digest, self.models), frames])
 
 
 def poses_of(frame: Frame, object_id: int) -> list[Pose]:

@@ -1,7 +1,5 @@
 """Choosing the device and precision to train with."""
 
-import ctypes
-import platform
 from dataclasses import dataclass
 
 import cv2
@@ -38,15 +36,7 @@ def prepare_device(budget: Budget) -> Device:
     else:
         name, description = "cpu", describe_cpu(threads)
         native = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
-        _keep_freed_memory()
     fastest = "bfloat16" if native else "float32"
-    return Device(torch.device(name), fastest if budget.precision == "auto" else budget.precision, threads, description)
-
-
-def _keep_freed_memory() -> None:
-    """Stop glibc from returning each step's activations to the system, only to fault them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max = -1, -4
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(trim_threshold, 2**31 - 1)
-        mallopt(mmap_max, 0)
+    return Device(
+        torch.device(name), fastest if budget.precision == "auto" else budget.precision, threads, description
+    )

@@ -1,7 +1,7 @@
 """Pieces that the methods' networks share."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import timm
 import torch
@@ -34,6 +34,13 @@ class Backbone(nn.Module):
         self.indices = [level - 1 for level in levels]
         self.channels: list[int] = [self.body.feature_info[i]["num_chs"] for i in self.indices]
         self.body.prune_intermediate_layers(self.indices, prune_norm=True, prune_head=True)
+        for conv in self.body.modules():
+            if (
+                isinstance(conv, nn.Conv2d)
+                and conv.groups > 1
+                and (conv.kernel_size, conv.stride) != ((3, 3), (1, 1))
+            ):
+                conv.forward = _float32_on_cpu(conv.forward)  # type: ignore[method-assign,assignment]
         self.register_buffer("mean", 255 * torch.tensor(config["mean"]).view(3, 1, 1))
         self.register_buffer("spread", 255 * torch.tensor(config["std"]).view(3, 1, 1))
 
@@ -50,4 +57,20 @@ class Backbone(nn.Module):
 
 def conv_block(inputs: int, outputs: int, activation: nn.Module) -> nn.Sequential:
     """A bias-free 3×3 convolution, BatchNorm and an activation."""
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), activation)
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), activation
+    )
+
+
+def _float32_on_cpu(
+    forward: Callable[[torch.Tensor], torch.Tensor],
+) -> Callable[[torch.Tensor], torch.Tensor]:
+    """For wide or strided depthwise convolutions, whose gradient in bfloat16 is up to ten times slower."""
+
+    def run(x: torch.Tensor) -> torch.Tensor:
+        if x.dtype != torch.bfloat16 or not x.is_cpu:
+            return forward(x)
+        with torch.autocast("cpu", enabled=False):
+            return forward(x.float()).bfloat16()
+
+    return run

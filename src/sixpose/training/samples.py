@@ -107,7 +107,10 @@ class SceneMaker:
         index = copies[rng.integers(len(copies))]
         aim = photo.instances[index]
         if self._settings.jitter is None:
-            source, target = np.array([aim.camera.cx, aim.camera.cy]), np.array([self.camera.cx, self.camera.cy])
+            source, target = (
+                np.array([aim.camera.cx, aim.camera.cy]),
+                np.array([self.camera.cx, self.camera.cy]),
+            )
         else:
             source, target = aim.pixel, self._place(rng, size)
         roll, zoom = (self._roll(rng), self._zoom(rng)) if moved else (0.0, 1.0)
@@ -135,11 +138,16 @@ class SceneMaker:
 
     def _paste_clutter(self, rng: np.random.Generator, scene: Scene, middle: np.ndarray) -> None:
         side = max(4, int(self._span * rng.uniform(0.5, 1.3)))
-        left, top = (int(x) for x in middle - side / 2)
-        scene.paste(self._clutter.occluder(rng, side), left, top)
+        scene.paste_around(self._clutter.occluder(rng, side), middle)
 
     def _warp(
-        self, photo: Scene, roll: float, zoom: float, source: np.ndarray, target: np.ndarray, size: tuple[int, int]
+        self,
+        photo: Scene,
+        roll: float,
+        zoom: float,
+        source: np.ndarray,
+        target: np.ndarray,
+        size: tuple[int, int],
     ) -> Scene:
         """A photo turned and zoomed, with its pixel `source` landing on `target`."""
         turn, before = about_axis(2, roll), photo.instances[0].camera

@@ -125,3 +125,28 @@ class SampleSettings(Settings):
     def uses_real_frames(self) -> bool:
         """Whether any photograph enters a picture."""
         return bool(self.real or self.fused or self.real_backgrounds)
+
+
+WINDOWS = SampleSettings(
+    real=0.4,
+    rendered=0.35,
+    fused=0.15,
+    empty=0.1,
+    object_px=80,
+    window=96,
+    tiles=2,
+    jitter=0.15,
+    roll=30,
+    scale=(0.83, 1.25),
+    real_backgrounds=0.6,
+    cutouts=1,
+    decoys=0.5,
+    occlusion=0.2,
+    shadows=0.7,
+    colour="camera",
+    colour_chance=0.7,
+)
+"""Small windows around the object, for networks that train on two cores and then run on whole frames.
+
+They come as mosaics, so that a network cannot take its bearings from the padding at a window's edge.
+"""

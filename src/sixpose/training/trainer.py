@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from sixpose.errors import SixposeError
+from sixpose.errors import DivergedError
 from sixpose.progress import progress_bar
 from sixpose.training.checkpoint import State, Weights, read_state, restore_checkpoint, save_checkpoint
 from sixpose.training.run import Run
@@ -73,13 +73,15 @@ def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
             optimiser.param_groups[0]["lr"] = learning_rate(settings, state)
             loss = _step(run, task, samples, optimiser, parameters)
             if not math.isfinite(loss):
-                raise SixposeError(
+                raise DivergedError(
                     f"training {task.name} diverged at step {state.step + 1}: the loss or its gradient is NaN "
                     "or infinite; try a lower learning rate or float32 precision"
                 )
             state.step += 1
             state.samples += len(samples) * task.tiles**2
-            state.loss = loss if state.loss is None else state.loss + (loss - state.loss) / min(state.step, 50)
+            state.loss = (
+                loss if state.loss is None else state.loss + (loss - state.loss) / min(state.step, 50)
+            )
             if task.validate and state.checks < int(state.progress * settings.checks):
                 best = _check(task.validate(), state, network) or best
             took = time.monotonic() - began
@@ -127,7 +129,11 @@ def _batches(run: Run, task: Task, step: int) -> Iterator[list[Sample]]:
 
 
 def _step(
-    run: Run, task: Task, samples: list[Sample], optimiser: torch.optim.Optimizer, parameters: list[nn.Parameter]
+    run: Run,
+    task: Task,
+    samples: list[Sample],
+    optimiser: torch.optim.Optimizer,
+    parameters: list[nn.Parameter],
 ) -> float:
     """Take one step and return its loss. A loss or gradient that is not finite changes no weight."""
     device, settings = run.device, task.settings

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from sixpose.methods.base import MethodSettings, Recipe
-from sixpose.training.settings import FitSettings, Positive, SampleSettings, Share, Size
+from sixpose.training.settings import WINDOWS, FitSettings, Positive, SampleSettings, Share, Size
 
 
 class Settings(MethodSettings):
@@ -40,7 +40,14 @@ class Settings(MethodSettings):
     uncertainty: bool = True
     """Weigh keypoints by their covariance in PnP"""
     samples: SampleSettings = SampleSettings(
-        real=0.01, rendered=0.495, fused=0.495, jitter=0.4, roll=30, scale=(0.83, 1.25), cutouts=12, colour="jitter"
+        real=0.01,
+        rendered=0.495,
+        fused=0.495,
+        jitter=0.4,
+        roll=30,
+        scale=(0.83, 1.25),
+        cutouts=12,
+        colour="jitter",
     )
     fit: FitSettings = FitSettings(batch=32, rate=1e-3, schedule="halving", lowest_rate=1e-5, steps=126_000)
 
@@ -70,24 +77,6 @@ def recipe(name: Recipe, variant: str) -> Settings:
         hypotheses=256,
         covariance_hypotheses=1024,
         voters=1000,
-        samples=SampleSettings(
-            real=0.4,
-            rendered=0.35,
-            fused=0.15,
-            empty=0.1,
-            object_px=96,
-            window=96,
-            tiles=2,
-            jitter=0.15,
-            roll=30,
-            scale=(0.83, 1.25),
-            real_backgrounds=0.6,
-            cutouts=1,
-            decoys=0.5,
-            occlusion=0.2,
-            shadows=0.7,
-            colour="camera",
-            colour_chance=0.7,
-        ),
+        samples=WINDOWS,
         fit=FitSettings(batch=4, rate=2e-3, weight_decay=0.02, clip=2),
     )

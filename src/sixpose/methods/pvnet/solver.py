@@ -12,11 +12,6 @@ from sixpose.methods.pvnet.voting import vote
 FEWEST_VOTERS = 5
 
 
-def network_name(object_id: int) -> str:
-    """Each object has a network of its own."""
-    return f"object-{object_id}"
-
-
 class Solver(base.Solver):
     """Finds at most one copy of each object."""
 
@@ -25,7 +20,7 @@ class Solver(base.Solver):
         self._objects = [
             (model, parts.networks[name], parts.camera(name), parts.arrays[f"{name}/keypoints"])
             for model in parts.models
-            for name in [network_name(model.id)]
+            for name in [base.object_network(model.id)]
         ]
 
     def solve(self, image: np.ndarray, camera: Camera, boxes: base.Boxes | None = None) -> list[Estimate]:

@@ -17,7 +17,9 @@ def choose_keypoints(model: ObjectModel, count: int) -> np.ndarray:
     return np.array([*chosen, model.centre])
 
 
-def field_targets(scene: Scene, object_id: int, keypoints: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
+def field_targets(
+    scene: Scene, object_id: int, keypoints: np.ndarray, stride: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The visible mask (h, w) bool, and for each of its cells the unit vectors to the keypoints, (cells, 2K)."""
     labels = scene.labels[stride // 2 :: stride, stride // 2 :: stride]
     wanted = np.zeros(len(scene.instances) + 1, bool)

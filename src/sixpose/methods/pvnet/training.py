@@ -7,10 +7,10 @@ import torch
 from torch.nn import functional
 
 from sixpose.geometry import ObjectModel
-from sixpose.methods.base import Arrays, Parts, camera_arrays
+from sixpose.methods.base import Arrays, Parts, camera_arrays, object_network
 from sixpose.methods.pvnet.network import PVNet
 from sixpose.methods.pvnet.settings import Settings
-from sixpose.methods.pvnet.solver import Solver, network_name
+from sixpose.methods.pvnet.solver import Solver
 from sixpose.methods.pvnet.targets import choose_keypoints, field_targets
 from sixpose.methods.validation import median_error
 from sixpose.runtime.pytorch import torch_network
@@ -22,7 +22,7 @@ from sixpose.training.trainer import Batch, Sample, Task, fit
 
 def build(settings: Settings, models: Sequence[ObjectModel], pretrained: bool) -> dict[str, PVNet]:
     """A network for each object."""
-    return {network_name(model.id): PVNet(settings, pretrained) for model in models}
+    return {object_network(model.id): PVNet(settings, pretrained) for model in models}
 
 
 def train(networks: dict[str, PVNet], settings: Settings, data: TrainingData, run: Run) -> Arrays:
@@ -45,9 +45,14 @@ def loss(outputs: Sequence[torch.Tensor], batch: Batch, settings: Settings) -> t
 
 
 def _train_object(
-    networks: dict[str, PVNet], model: ObjectModel, settings: Settings, data: TrainingData, run: Run, until: float
+    networks: dict[str, PVNet],
+    model: ObjectModel,
+    settings: Settings,
+    data: TrainingData,
+    run: Run,
+    until: float,
 ) -> Arrays:
-    name, keypoints = network_name(model.id), choose_keypoints(model, settings.keypoints)
+    name, keypoints = object_network(model.id), choose_keypoints(model, settings.keypoints)
     scenes = SceneMaker(data, [model], settings.samples, run.budget.seed)
     arrays = camera_arrays(name, scenes.camera) | {f"{name}/keypoints": keypoints}
 
@@ -55,7 +60,9 @@ def _train_object(
         size = None
         if settings.random_sizes:
             most = np.array([scenes.camera.width, scenes.camera.height]) // 8
-            width, height = 8 * np.random.default_rng(step).integers(np.minimum(32, most), most, endpoint=True)
+            width, height = 8 * np.random.default_rng(step).integers(
+                np.minimum(32, most), most, endpoint=True
+            )
             size = (int(width), int(height))
         scene = scenes.scene(rng, size).padded(8 if settings.dilated else 32)
         mask, vectors = field_targets(scene, model.id, keypoints, settings.stride)

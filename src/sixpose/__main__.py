@@ -1,0 +1,5 @@
+"""`python -m sixpose`."""
+
+from sixpose.cli import main
+
+main()

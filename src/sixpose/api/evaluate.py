@@ -1,0 +1,55 @@
+"""`sixpose evaluate`."""
+
+from pathlib import Path
+
+from sixpose.api.arguments import check_choice
+from sixpose.data.bop import Dataset
+from sixpose.data.results import write_results
+from sixpose.errors import SixposeError
+from sixpose.files import PathLike, check_writable, refuse_overwriting
+from sixpose.imaging.corruptions import Condition
+from sixpose.methods.estimator import load
+from sixpose.study.evaluation import Evaluation, Exam, run_exam
+from sixpose.study.records import Boxes
+from sixpose.training.budget import check_seed
+
+
+def evaluate(
+    model: PathLike,
+    dataset: PathLike,
+    *,
+    corrupt: str = "clean",
+    limit: int | None = None,
+    boxes: Boxes = "detector",
+    results: PathLike | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Evaluation:
+    """Score and time a model on the test frames of the objects that it knows.
+
+    `corrupt` is a condition such as `salt-pepper:0.05`, drawn from `seed`. `limit` takes that many frames,
+    evenly spaced. `boxes="truth"` gives the true boxes to a method that can start from boxes. `results` is a
+    BOP results file to write.
+    """
+    check_choice("boxes", boxes, Boxes)
+    check_seed(seed)
+    condition, source, estimator = (
+        Condition.parse(corrupt),
+        Dataset(Path(dataset)),
+        load(model, threads=threads),
+    )
+    if boxes == "truth" and not estimator.solver.takes_boxes:
+        raise SixposeError(
+            f"{model}: {estimator.manifest.method} finds objects by itself, and takes no boxes"
+        )
+    exam = Exam.of(source, list(estimator.models.values()), limit)
+    if exam is None:
+        known = ", ".join(f"{m.name} (id {m.id}, {m.diameter:.0f} mm)" for m in estimator.models.values())
+        raise SixposeError(f"{dataset}: no test target is an object that {model} knows: {known}")
+    if results is not None:
+        refuse_overwriting(Path(results), model)
+        check_writable(Path(results))
+    evaluation = run_exam(estimator, exam, condition, boxes, seed)
+    if results is not None:
+        write_results(Path(results), evaluation.results)
+    return evaluation

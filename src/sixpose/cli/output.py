@@ -1,0 +1,83 @@
+"""Results as text on stdout."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sixpose.api.compare import Comparison
+    from sixpose.api.predict import Prediction
+    from sixpose.runtime.manifest import Manifest
+
+
+def print_training(manifest: Manifest, out: Path) -> None:
+    """What was trained, and how well it does on the frames held out."""
+    training, data = manifest.training, manifest.data
+    print(f"Wrote {out}: {manifest.method} for {', '.join(each.name for each in manifest.objects)}")
+    print(
+        f"{training.steps:,} steps and {training.samples:,} samples in {training.minutes:.1f} minutes "
+        f"({training.precision}; {training.hardware})"
+    )
+    if data.validation_error is not None:
+        print(
+            f"Median ADD(-S) on {data.validation_frames} held-out frames: {data.validation_error:.3f} diameters"
+        )
+    elif data.validation_frames:
+        print(f"It misses half or more of the {data.validation_frames} held-out frames; train for longer")
+
+
+def prediction_text(prediction: Prediction) -> str:
+    """A line for each pose."""
+    lines = [
+        f"{prediction.frame}: {each.object}, score {each.score:.2f}, "
+        f"t = {' '.join(f'{x:.1f}' for x in each.pose.t)} mm, R = {' '.join(f'{x:.4f}' for x in each.pose.R.flat)}"
+        for each in prediction.poses
+    ]
+    return "\n".join(lines) or f"{prediction.frame}: nothing found"
+
+
+def print_scores(scores: dict[str, Any], as_json: bool) -> None:
+    """The scores of `score` or `evaluate`."""
+    if as_json:
+        print(json.dumps(scores))
+        return
+    low, high = scores["add_interval"]
+    rows = [["ADD(-S) recall", f"{scores['add_recall']:.2%} (95% interval {low:.1%} to {high:.1%})"]]
+    if len(scores["add_recall_per_object"]) > 1:
+        rows += [
+            [f"  object {key}", f"{recall:.2%}"] for key, recall in scores["add_recall_per_object"].items()
+        ]
+    forms = {
+        "projection_recall": ("2D projection recall", "{:.2%}"),
+        "recall_5cm_5deg": ("5 cm 5° recall", "{:.2%}"),
+        "ar_mssd": ("Average recall, MSSD", "{:.2%}"),
+        "ar_mspd": ("Average recall, MSPD", "{:.2%}"),
+        "median_rotation_error": ("Median rotation error", "{:.2f}°"),
+        "median_translation_error": ("Median translation error", "{:.1f} mm"),
+        "ms_per_frame": ("Time a frame", "{:.1f} ms"),
+        "network_ms": ("  in the networks", "{:.1f} ms"),
+        "hardware": ("  on", "{}"),
+    }
+    rows += [
+        [label, form.format(scores[key])]
+        for key, (label, form) in forms.items()
+        if scores.get(key) is not None
+    ]
+    _print_table([*rows, ["Targets with a pose", f"{scores['found']} of {scores['targets']}"]])
+
+
+def print_comparison(comparison: Comparison) -> None:
+    """The study's headline table, and where its report is."""
+    from sixpose.report.summary import summary_table
+
+    _print_table(summary_table(comparison.rows))
+    print(f"\nResults: {comparison.results.resolve()}\nReport: {comparison.report.resolve()}")
+
+
+def _print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

@@ -1,0 +1,31 @@
+"""Digests of data, by which finished work is known to be still good."""
+
+import hashlib
+from collections.abc import Sequence
+
+from sixpose.files import read_bytes
+from sixpose.geometry import Frame, ObjectModel
+
+MOST_IMAGES = 2000
+
+
+def model_digest(model: ObjectModel) -> str:
+    """Changes when an object's identity, shape or colours do."""
+    digest = hashlib.sha256(repr((model.id, model.name, model.diameter, model.symmetric)).encode())
+    for array in (model.vertices, model.faces, model.colors, model.uv, model.texture):
+        digest.update(b"" if array is None else array.tobytes())
+    return digest.hexdigest()
+
+
+def frames_digest(frames: Sequence[Frame]) -> str:
+    """Changes when the frames' cameras, labels or images do, but not when their folder moves."""
+    digest = hashlib.sha256()
+    for frame in frames:
+        digest.update(repr((frame.scene_id, frame.image_id, frame.camera)).encode())
+        for each in frame.annotations:
+            box = None if each.box is None else each.box.tolist()
+            digest.update(repr((each.object_id, each.pose.matrix.tolist(), box)).encode())
+    # Rendered splits hold tens of thousands of images: a spread of them stands for the rest.
+    for frame in frames[:: 1 + len(frames) // MOST_IMAGES]:
+        digest.update(read_bytes(frame.path))
+    return digest.hexdigest()

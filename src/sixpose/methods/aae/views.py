@@ -1,0 +1,64 @@
+"""The rendered views that AAE trains on and looks up."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from sixpose.geometry import Camera, ObjectModel, Pose
+from sixpose.geometry.boxes import box_centres, box_sizes
+from sixpose.imaging.colour import augment_colour
+from sixpose.methods.aae.settings import Settings
+from sixpose.methods.aae.solver import PADDING, UNIT_CAMERA
+from sixpose.render.clutter import Clutter
+from sixpose.render.scene import Scene
+from sixpose.render.shading import Lighting, render
+from sixpose.render.views import Views, random_view
+
+# The paper's lights are given in OpenGL's axes, whose y and z point the other way.
+CLEAN_LIGHTING = Lighting(0.4, np.array([[400.0, -400, -400, 0.8, 0.3]]))
+
+
+class ViewMaker:
+    """Crops of one object on the optical axis, each 1.2 times the longer side of its box."""
+
+    def __init__(
+        self, model: ObjectModel, settings: Settings, views: Views, distance: float, seed: int
+    ) -> None:
+        self.views, self.distance = views, distance
+        self._model, self._settings, self._seed = model, settings, seed
+        self._clutter = Clutter(seed)
+        self._pair = lru_cache(settings.pairs)(self._render_pair)
+
+    def render(self, R: np.ndarray, *lightings: Lighting) -> tuple[list[np.ndarray], np.ndarray]:
+        """The view at rotation R (3, 3) as premultiplied RGBA, and its box (4,) at focal length 1."""
+        pose = Pose.placing(self._model.centre, np.array([0, 0, self.distance]), R)
+        box, size = self._model.box(pose, UNIT_CAMERA), self._settings.size
+        focal = size / (PADDING * box_sizes(box).max())
+        cx, cy = (size - 1) / 2 - focal * box_centres(box)
+        camera = Camera(focal, focal, cx, cy, size, size)
+        return render(self._model, pose, camera, *lightings, supersample=self._settings.supersample), box
+
+    def training_pair(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """A randomised view, and the clean one that the decoder should give for it; (size, size, 3) uint8."""
+        settings, size = self._settings, self._settings.size
+        lit, clean, extent = self._pair(int(rng.integers(settings.pairs)))
+        zoom = rng.uniform(*sorted(settings.zoom)) if rng.random() < 0.5 else 1
+        offset = (1 - zoom) * (size - 1) / 2 + settings.shift * extent * rng.uniform(-1, 1, 2)
+        scene = Scene.on(self._clutter.background(rng, size, size, zoom=size / 96))
+        scene.paste(cv2.warpAffine(lit, np.c_[zoom * np.eye(2), offset], (size, size)), 0, 0)
+        if rng.random() < settings.occlusion:
+            side = int(size * rng.uniform(0.3, 0.8))
+            scene.paste_around(self._clutter.occluder(rng, side), rng.uniform(0, size, 2))
+        if rng.random() < settings.black_cells:
+            cells = (rng.random((6, 6)) < 0.2).astype(np.uint8)
+            scene.image[cv2.resize(cells, (size, size), interpolation=cv2.INTER_NEAREST) > 0] = 0
+        return augment_colour(scene.image, rng, settings.colour), clean
+
+    def _render_pair(self, index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        rng = np.random.default_rng([self._seed, self._model.id, index])
+        light = [*rng.uniform(0, 1000, 3) * (1, -1, -1), *rng.uniform(-0.1, 0.1, 2) + (0.8, 0.3)]
+        lighting = Lighting.random(rng) if self._settings.random_lights else Lighting(0.4, np.array([light]))
+        (lit, clean), box = self.render(random_view(rng, self.views), lighting, CLEAN_LIGHTING)
+        extent = box_sizes(box) / box_sizes(box).max() * self._settings.size / PADDING
+        return lit, np.ascontiguousarray(clean[..., :3]), extent

@@ -1,0 +1,109 @@
+"""Scoring and timing a model on a dataset's test frames."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from sixpose.data.bop import Dataset, Target
+from sixpose.data.images import read_image
+from sixpose.data.masks import whole_boxes
+from sixpose.data.results import Result
+from sixpose.errors import SixposeError, about_file
+from sixpose.geometry import Frame, ObjectModel
+from sixpose.imaging.corruptions import Condition
+from sixpose.methods.estimator import Estimator
+from sixpose.metrics.scores import Scores, score_results
+from sixpose.progress import progress_bar
+from sixpose.runtime.hardware import describe_cpu
+from sixpose.study.records import Boxes
+
+
+@dataclass(frozen=True, eq=False)
+class Exam:
+    """Test frames, and what is to be found in them."""
+
+    dataset: Dataset
+    frames: Sequence[Frame]
+    targets: Sequence[Target]
+
+    @classmethod
+    def of(cls, dataset: Dataset, models: Sequence[ObjectModel], limit: int | None) -> "Exam | None":
+        """The dataset's frames with targets among the objects, or `limit` evenly spaced ones; None if it has none."""
+        if limit is not None and limit < 1:
+            raise SixposeError(f"the limit must be 1 or more frames, not {limit}")
+        shared = {model.id for model in models if _has(dataset, model)}
+        targets = [target for target in dataset.targets() if target.object_id in shared]
+        wanted = {(target.scene_id, target.image_id) for target in targets}
+        frames = [frame for frame in dataset.frames("test") if (frame.scene_id, frame.image_id) in wanted]
+        if limit is not None and limit < len(frames):
+            frames = [frames[i] for i in np.linspace(0, len(frames) - 1, limit).round().astype(int)]
+        kept = {(frame.scene_id, frame.image_id) for frame in frames}
+        return (
+            cls(dataset, frames, [t for t in targets if (t.scene_id, t.image_id) in kept]) if frames else None
+        )
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """How a model did."""
+
+    scores: Scores
+    frames: int
+    ms_per_frame: float
+    """The median from decoded image to poses, one frame at a time."""
+    network_ms: float
+    """The median of the part of that which the networks take."""
+    hardware: str
+    results: list[Result] = field(repr=False)
+    """Every pose that it gave."""
+
+    def to_json(self) -> dict[str, Any]:
+        """The scores and the times, in JSON's types."""
+        names = ("frames", "ms_per_frame", "network_ms", "hardware")
+        return self.scores.to_json() | {name: getattr(self, name) for name in names}
+
+
+def run_exam(estimator: Estimator, exam: Exam, condition: Condition, boxes: Boxes, seed: int) -> Evaluation:
+    """Predict on each frame under a condition, and score the poses."""
+    dataset, results, seconds, network_seconds = exam.dataset, [], [], []
+    object_ids = {target.object_id for target in exam.targets}
+    label = f"{estimator.manifest.method} on {dataset.name}, {condition}" + ", true boxes" * (
+        boxes == "truth"
+    )
+    with progress_bar(label) as show:
+        for done, frame in enumerate(exam.frames, 1):
+            image = condition.apply(read_image(frame.path), frame, seed)
+            given = {i: whole_boxes(dataset, frame, i) for i in object_ids} if boxes == "truth" else None
+            with about_file(frame.path):
+                # The first frame runs twice, so that compiling and allocating are not timed.
+                for _ in range(2 if done == 1 else 1):
+                    before, began = estimator.network_seconds, time.perf_counter()
+                    found = estimator.predict(image, frame.camera, given)
+            seconds.append(time.perf_counter() - began)
+            network_seconds.append(estimator.network_seconds - before)
+            results += [
+                Result(frame.scene_id, frame.image_id, each.object_id, each.score, each.pose, seconds[-1])
+                for each in found
+                if each.object_id in object_ids
+            ]
+            show(done / len(exam.frames), f"{done} frames")
+    return Evaluation(
+        score_results(dataset, results, exam.targets),
+        len(exam.frames),
+        1000 * median(seconds),
+        1000 * median(network_seconds),
+        f"{describe_cpu(estimator.threads)}, ONNX Runtime float32",
+        results,
+    )
+
+
+def _has(dataset: Dataset, model: ObjectModel) -> bool:
+    """Datasets reuse ids, so an object is the same only if its size is too."""
+    return model.id in dataset.object_ids and math.isclose(
+        dataset.eval_model(model.id).diameter, model.diameter, rel_tol=0.02
+    )
