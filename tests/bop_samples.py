@@ -21,9 +21,7 @@ def brick(object_id=1, name="brick", **fields):
     """A box of 40 × 80 × 80 mm, whose diameter is 120 mm."""
     vertices = np.array(list(itertools.product((-20, 20), (-40, 40), (-40, 40))))
     quads = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
-    return ObjectModel(
-        object_id, name, vertices, np.vstack([quads[:, :3], quads[:, [0, 2, 3]]]), 120, **fields
-    )
+    return ObjectModel(object_id, name, vertices, np.vstack([quads[:, :3], quads[:, [0, 2, 3]]]), 120, **fields)
 
 
 def at(x=0.0, y=0.0, z=1000.0):

@@ -5,6 +5,12 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from method_samples import QUICK, STEPS
+
+import sixpose
+from sixpose.data.bop import Dataset
+from sixpose.study.toy_dataset import write_toy_datasets
+from sixpose.training.data import TrainingData
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("repeatable")
@@ -17,3 +23,29 @@ def shared_data() -> Path:
     if not folder:
         pytest.skip("needs real data: set SIXPOSE_DATA")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def toy_folders(tmp_path_factory) -> tuple[Path, Path]:
+    """A small generated dataset, and its occluded test set."""
+    return write_toy_datasets(tmp_path_factory.mktemp("toy"), train=12, test=4)
+
+
+@pytest.fixture(scope="session")
+def toy_data(toy_folders) -> TrainingData:
+    return TrainingData.split(Dataset(toy_folders[0]), [1])
+
+
+@pytest.fixture(scope="session")
+def linemod(shared_data) -> Dataset:
+    return Dataset(shared_data / "lm")
+
+
+@pytest.fixture(scope="session")
+def toy_models(toy_folders, tmp_path_factory) -> dict[str, Path]:
+    """A barely trained model file of each method, which gives some pose in every frame."""
+    folder = tmp_path_factory.mktemp("models")
+    for method, changes in QUICK.items():
+        out = folder / f"{method}.sixpose"
+        sixpose.train(dataset=toy_folders[0], method=method, settings=changes, steps=STEPS[method], out=out)
+    return {method: folder / f"{method}.sixpose" for method in QUICK}

@@ -123,9 +123,7 @@ def test_missing_folders_are_named(root):
         Dataset(root).frames("train")
 
 
-@pytest.mark.parametrize(
-    "name", [INFO, *(f"{SCENE}/scene_{kind}.json" for kind in ("gt", "camera", "gt_info"))]
-)
+@pytest.mark.parametrize("name", [INFO, *(f"{SCENE}/scene_{kind}.json" for kind in ("gt", "camera", "gt_info"))])
 @pytest.mark.parametrize("text", ["", '{"0": ', "[]", "null", '{"0": 3}', '{"x": []}', '{"0": [null]}'])
 def test_malformed_json_is_named(root, name, text):
     (root / name).write_text(text)

@@ -28,9 +28,7 @@ def path(tmp_path):
     return tmp_path / "part.ply"
 
 
-@pytest.mark.parametrize(
-    "looks", [{}, {"colors": COLORS}, {"uv": RNG.integers(0, 9, (8, 2)) / 8, "texture": TEXTURE}]
-)
+@pytest.mark.parametrize("looks", [{}, {"colors": COLORS}, {"uv": RNG.integers(0, 9, (8, 2)) / 8, "texture": TEXTURE}])
 def test_round_trip(path, looks):
     model = brick(**looks)
     write_mesh(path, model)

@@ -61,9 +61,7 @@ def test_add_s_equals_brute_force(rng):
 def test_mssd_and_mspd_equal_trying_every_symmetry(seed):
     rng = np.random.default_rng(seed)
     offset, flip = np.array([5.0, -7, 0]), Pose(about_axis(0, np.pi), [0, -14, 3])
-    model = cloud(
-        rng, symmetries_discrete=flip.matrix[None], symmetries_continuous=np.array([[[0, 0, 2], offset]])
-    )
+    model = cloud(rng, symmetries_discrete=flip.matrix[None], symmetries_continuous=np.array([[[0, 0, 2], offset]]))
     truth = skewed_pose(rng)
     estimate = Pose(random_pose(rng).R, truth.t + rng.normal(0, 10, 3))
     turns = [Pose.placing(offset, offset, about_axis(2, 2 * np.pi * step / 315)) for step in range(315)]
@@ -129,9 +127,7 @@ def test_several_instances(tmp_path):
 
 def test_mspd_thresholds_scale_with_the_image_width(tmp_path):
     for width in (640, 1280):
-        dataset = make_dataset(
-            tmp_path / str(width), [[Annotation(1, at())]], camera=CAMERA.resized(width, 480)
-        )
+        dataset = make_dataset(tmp_path / str(width), [[Annotation(1, at())]], camera=CAMERA.resized(width, 480))
         assert scores_of(dataset, [(0, 1, 1, at(23))]).ar_mspd == pytest.approx(0.8)  # 12 px at 640
 
 

@@ -33,9 +33,7 @@ def test_round_trip_is_exact(tmp_path_factory, seed, score, count):
 
 def test_written_form_is_bops_and_omits_failed_poses(path):
     write_results(path, [Result(1, 2, 3, np.float32(0.5), at()), Result(1, 3, 3, 1, at(np.nan))])
-    assert (
-        path.read_text() == f"{HEADER}\n1,2,3,0.5,1.0 0.0 0.0 0.0 1.0 0.0 0.0 0.0 1.0,0.0 0.0 1000.0,-1.0\n"
-    )
+    assert path.read_text() == f"{HEADER}\n1,2,3,0.5,1.0 0.0 0.0 0.0 1.0 0.0 0.0 0.0 1.0,0.0 0.0 1000.0,-1.0\n"
 
 
 FORMS = {

@@ -31,9 +31,7 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise SixposeError(
-            f'this needs {error.name}; in a clone of sixpose, run: pip install ".[{extra}]"'
-        ) from error
+        raise SixposeError(f'this needs {error.name}; in a clone of sixpose, run: pip install ".[{extra}]"') from error
 
 
 @contextmanager

@@ -30,9 +30,7 @@ def progress_bar(label: str) -> Iterator[Callable[[float, str], None]]:
             if done >= 1:
                 status += f", took {timedelta(seconds=round(now - began))}"
             elif done > first[1]:
-                status += (
-                    f", {timedelta(seconds=round((1 - done) * (now - first[0]) / (done - first[1])))} left"
-                )
+                status += f", {timedelta(seconds=round((1 - done) * (now - first[0]) / (done - first[1])))} left"
             bar.update(task, completed=done, status=status)
             if not console.is_terminal and (done >= 1 or now - logged > LOG_SECONDS):
                 console.print(f"{label}: {status}")

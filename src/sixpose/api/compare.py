@@ -75,9 +75,7 @@ def compare(
     return Comparison(study.rows, results, report)
 
 
-def _recipes(
-    methods: Sequence[Method], recipe: Recipe, settings: Mapping[str, Any]
-) -> dict[Method, MethodSettings]:
+def _recipes(methods: Sequence[Method], recipe: Recipe, settings: Mapping[str, Any]) -> dict[Method, MethodSettings]:
     changes: dict[str, dict[str, Any]] = {str(method): {} for method in methods}
     for dotted, value in settings.items():
         name, _, key = dotted.partition(".")

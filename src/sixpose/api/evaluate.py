@@ -39,9 +39,7 @@ def evaluate(
         load(model, threads=threads),
     )
     if boxes == "truth" and not estimator.solver.takes_boxes:
-        raise SixposeError(
-            f"{model}: {estimator.manifest.method} finds objects by itself, and takes no boxes"
-        )
+        raise SixposeError(f"{model}: {estimator.manifest.method} finds objects by itself, and takes no boxes")
     exam = Exam.of(source, list(estimator.models.values()), limit)
     if exam is None:
         known = ", ".join(f"{m.name} (id {m.id}, {m.diameter:.0f} mm)" for m in estimator.models.values())

@@ -68,7 +68,5 @@ def _write_errors(path: Path, errors: Sequence[PoseErrors]) -> None:
     rows = [["scene_id", "im_id", "obj_id", *_ERROR_COLUMNS]]
     for pair in errors:
         if pair.estimate is not None:
-            rows.append(
-                [*map(str, _subject(pair)), *(f"{getattr(pair, name):.6f}" for name in _ERROR_COLUMNS)]
-            )
+            rows.append([*map(str, _subject(pair)), *(f"{getattr(pair, name):.6f}" for name in _ERROR_COLUMNS)])
     write_bytes(path, "".join(",".join(row) + "\n" for row in rows).encode())

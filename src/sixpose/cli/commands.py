@@ -26,9 +26,7 @@ def _version(asked: bool) -> None:
 
 @app.callback()
 def sixpose_command(
-    version: Annotated[
-        bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")] = False,
 ) -> None:
     """Find the 6D pose of known objects in RGB images."""
 
@@ -40,12 +38,8 @@ def train(
     objects: options.Objects = None,
     method: Annotated[str, Option(help="pvnet, efficientpose, efficientpose:PHI or aae.")] = "pvnet",
     recipe: options.Recipe = "budget",
-    changes: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting.")
-    ] = None,
-    views: Annotated[
-        str | None, Option(metavar="any|upright", help="To render.  [default: as the frames]")
-    ] = None,
+    changes: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting.")] = None,
+    views: Annotated[str | None, Option(metavar="any|upright", help="To render.  [default: as the frames]")] = None,
     minutes: options.Minutes = None,
     steps: options.Steps = None,
     seed: options.Seed = 0,
@@ -91,9 +85,7 @@ def evaluate(
     corrupt: Annotated[str, Option(metavar="KIND:AMOUNT", help="Such as salt-pepper:0.05.")] = "clean",
     limit: options.Limit = None,
     boxes: Annotated[str, Option(metavar="detector|truth", help="Where AAE's boxes come from.")] = "detector",
-    results: Annotated[
-        Path | None, Option(metavar="OUT.csv", help="Write the poses in BOP's format.")
-    ] = None,
+    results: Annotated[Path | None, Option(metavar="OUT.csv", help="Write the poses in BOP's format.")] = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
     as_json: options.Json = False,
@@ -128,17 +120,11 @@ def score(
 def compare(
     dataset: options.Dataset,
     out: Annotated[Path, Option(metavar="DIR", help="The study's folder.")],
-    occlusion: Annotated[
-        Path | None, Option(metavar="DIR", help="A second dataset, only to test on.")
-    ] = None,
-    methods: Annotated[
-        str | None, Option(metavar="A,B", help="The methods to compare.  [default: all]")
-    ] = None,
+    occlusion: Annotated[Path | None, Option(metavar="DIR", help="A second dataset, only to test on.")] = None,
+    methods: Annotated[str | None, Option(metavar="A,B", help="The methods to compare.  [default: all]")] = None,
     objects: options.Objects = None,
     recipe: options.Recipe = "budget",
-    changes: Annotated[
-        list[str] | None, Option("--set", metavar="METHOD.KEY=VALUE", help="Change a setting.")
-    ] = None,
+    changes: Annotated[list[str] | None, Option("--set", metavar="METHOD.KEY=VALUE", help="Change a setting.")] = None,
     minutes: options.Minutes = None,
     steps: options.Steps = None,
     limit: options.Limit = None,

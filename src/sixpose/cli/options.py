@@ -11,9 +11,7 @@ Model = Annotated[Path, Argument(help="A .sixpose file.")]
 Dataset = Annotated[Path, Option(metavar="DIR", help="A dataset in BOP's layout.")]
 Objects = Annotated[str | None, Option(metavar="A,B", help="Names or ids.  [default: all]")]
 Recipe = Annotated[str, Option(metavar="budget|paper", help="Settings for a CPU, or each paper's own.")]
-Minutes = Annotated[
-    float | None, Option(help="Wall time for one model.  [default: 15, or the paper's steps]")
-]
+Minutes = Annotated[float | None, Option(help="Wall time for one model.  [default: 15, or the paper's steps]")]
 Steps = Annotated[int | None, Option(help="Steps for each network, in place of minutes: a repeatable run.")]
 Seed = Annotated[int, Option(help="Of everything random.")]
 Threads = Annotated[int | None, Option(help="CPU threads.  [default: one a core]")]

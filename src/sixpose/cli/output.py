@@ -22,9 +22,7 @@ def print_training(manifest: Manifest, out: Path) -> None:
         f"({training.precision}; {training.hardware})"
     )
     if data.validation_error is not None:
-        print(
-            f"Median ADD(-S) on {data.validation_frames} held-out frames: {data.validation_error:.3f} diameters"
-        )
+        print(f"Median ADD(-S) on {data.validation_frames} held-out frames: {data.validation_error:.3f} diameters")
     elif data.validation_frames:
         print(f"It misses half or more of the {data.validation_frames} held-out frames; train for longer")
 
@@ -47,9 +45,7 @@ def print_scores(scores: dict[str, Any], as_json: bool) -> None:
     low, high = scores["add_interval"]
     rows = [["ADD(-S) recall", f"{scores['add_recall']:.2%} (95% interval {low:.1%} to {high:.1%})"]]
     if len(scores["add_recall_per_object"]) > 1:
-        rows += [
-            [f"  object {key}", f"{recall:.2%}"] for key, recall in scores["add_recall_per_object"].items()
-        ]
+        rows += [[f"  object {key}", f"{recall:.2%}"] for key, recall in scores["add_recall_per_object"].items()]
     forms = {
         "projection_recall": ("2D projection recall", "{:.2%}"),
         "recall_5cm_5deg": ("5 cm 5° recall", "{:.2%}"),
@@ -61,11 +57,7 @@ def print_scores(scores: dict[str, Any], as_json: bool) -> None:
         "network_ms": ("  in the networks", "{:.1f} ms"),
         "hardware": ("  on", "{}"),
     }
-    rows += [
-        [label, form.format(scores[key])]
-        for key, (label, form) in forms.items()
-        if scores.get(key) is not None
-    ]
+    rows += [[label, form.format(scores[key])] for key, (label, form) in forms.items() if scores.get(key) is not None]
     _print_table([*rows, ["Targets with a pose", f"{scores['found']} of {scores['targets']}"]])
 
 

@@ -90,9 +90,7 @@ class Dataset:
             scenes = {int(path.name): path for path in folder.glob("*") if path.name.isdecimal()}
             if not scenes:
                 raise SixposeError(f"{folder}: no scene folders, such as 000001/")
-            self._frames[split] = [
-                frame for _, scene in sorted(scenes.items()) for frame in read_scene(scene)
-            ]
+            self._frames[split] = [frame for _, scene in sorted(scenes.items()) for frame in read_scene(scene)]
         return list(self._frames[split])
 
     def targets(self, path: Path | None = None) -> list[Target]:
@@ -132,9 +130,7 @@ class Dataset:
             _check_size(folder / mesh_name(object_id), model)
             axes = [(symmetry.axis, symmetry.offset) for symmetry in info.symmetries_continuous]
             if not all(any(axis) for axis, _ in axes):
-                raise SixposeError(
-                    f"{folder / 'models_info.json'}: object {object_id} has a symmetry axis of 0"
-                )
+                raise SixposeError(f"{folder / 'models_info.json'}: object {object_id} has a symmetry axis of 0")
             self._models[folder, object_id] = replace(
                 model,
                 symmetric=_is_symmetric(object_id, info),

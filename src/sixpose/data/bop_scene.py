@@ -18,15 +18,11 @@ def read_scene(folder: Path) -> list[Frame]:
     if lacking := annotations.keys() - cameras.keys():
         raise SixposeError(f"{cameras_path}: no camera for image {min(lacking)}, which scene_gt.json lists")
     images = _find_images(folder)
-    size = (
-        (0, 0) if all(entry.width and entry.height for entry in cameras.values()) else _size(folder, images)
-    )
+    size = (0, 0) if all(entry.width and entry.height for entry in cameras.values()) else _size(folder, images)
     frames = []
     for image_id, entry in sorted(cameras.items()):
         try:
-            camera = Camera.from_matrix(
-                np.array(entry.cam_K), entry.width or size[0], entry.height or size[1]
-            )
+            camera = Camera.from_matrix(np.array(entry.cam_K), entry.width or size[0], entry.height or size[1])
         except SixposeError as error:
             raise SixposeError(f"{cameras_path}: image {image_id}: {error}") from error
         path = images.get(image_id) or folder / "rgb" / f"{image_id:06d}.png"
@@ -44,8 +40,7 @@ def _read_annotations(folder: Path) -> dict[int, tuple[Annotation, ...]]:
         details = infos[image_id] if image_id in infos else [TruthInfo()] * len(truths)
         if len(details) != len(truths):
             raise SixposeError(
-                f"{infos_path}: image {image_id} has {len(details)} instances, "
-                f"but {len(truths)} in {truths_path.name}"
+                f"{infos_path}: image {image_id} has {len(details)} instances, but {len(truths)} in {truths_path.name}"
             )
         if any(abs(np.linalg.det(np.reshape(truth.cam_R_m2c, (3, 3))) - 1) > 0.1 for truth in truths):
             raise SixposeError(f"{truths_path}: image {image_id}: cam_R_m2c is not a rotation")

@@ -17,9 +17,7 @@ LabelledImage = tuple[np.ndarray, Camera, Sequence[Annotation]]
 """Pixels (H, W, 3), uint8 RGB, with their camera and true poses."""
 
 
-def write_dataset(
-    root: Path, models: Sequence[ObjectModel], splits: Mapping[str, Iterable[LabelledImage]]
-) -> None:
+def write_dataset(root: Path, models: Sequence[ObjectModel], splits: Mapping[str, Iterable[LabelledImage]]) -> None:
     """Write meshes and splits. Each split becomes scene 1, with JPEG images numbered from 0.
 
     `models/models_info.json` is written last, so a new folder is no dataset until it is whole.

@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Sequence
 
-from sixpose.files import read_bytes
+from sixpose.data.images import read_image
 from sixpose.geometry import Frame, ObjectModel
 
-MOST_IMAGES = 2000
+MOST_IMAGES = 1500
 
 
 def model_digest(model: ObjectModel) -> str:
@@ -18,7 +18,10 @@ def model_digest(model: ObjectModel) -> str:
 
 
 def frames_digest(frames: Sequence[Frame]) -> str:
-    """Changes when the frames' cameras, labels or images do, but not when their folder moves."""
+    """Changes when the frames' cameras, labels or images do, but not when their folder moves.
+
+    It decodes the images, so a damaged one is reported before the work starts.
+    """
     digest = hashlib.sha256()
     for frame in frames:
         digest.update(repr((frame.scene_id, frame.image_id, frame.camera)).encode())
@@ -27,5 +30,5 @@ def frames_digest(frames: Sequence[Frame]) -> str:
             digest.update(repr((each.object_id, each.pose.matrix.tolist(), box)).encode())
     # Rendered splits hold tens of thousands of images: a spread of them stands for the rest.
     for frame in frames[:: 1 + len(frames) // MOST_IMAGES]:
-        digest.update(read_bytes(frame.path))
+        digest.update(read_image(frame.path).data)
     return digest.hexdigest()

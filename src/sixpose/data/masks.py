@@ -36,9 +36,7 @@ def visible_labels(dataset: Dataset, frame: Frame) -> np.ndarray:
 def whole_boxes(dataset: Dataset, frame: Frame, object_id: int) -> list[np.ndarray]:
     """The (left, top, right, bottom) in px of each copy of an object, hidden parts included."""
     return [
-        dataset.model(object_id).box(annotation.pose, frame.camera)
-        if annotation.box is None
-        else annotation.box
+        dataset.model(object_id).box(annotation.pose, frame.camera) if annotation.box is None else annotation.box
         for annotation in frame.annotations
         if annotation.object_id == object_id
     ]

@@ -15,9 +15,7 @@ from sixpose.geometry import ObjectModel
 from sixpose.geometry.object_model import diameter_of
 
 
-def read_mesh(
-    path: Path, object_id: int = 1, name: str | None = None, diameter: float | None = None
-) -> ObjectModel:
+def read_mesh(path: Path, object_id: int = 1, name: str | None = None, diameter: float | None = None) -> ObjectModel:
     """The mesh in a PLY file, or in another format that trimesh reads. Its numbers are taken as mm.
 
     The name defaults to the file's stem, and the diameter (mm) is measured unless given. Vertices are neither

@@ -27,7 +27,8 @@ def overlaps(boxes: np.ndarray, box: np.ndarray) -> np.ndarray:
 
 def suppress(boxes: np.ndarray, scores: np.ndarray, threshold: float, most: int) -> list[np.ndarray]:
     """Non-maximum suppression of boxes (N, 4): for each one kept, its index and then those that it suppressed."""
-    left, groups = np.argsort(-scores, kind="stable"), []
+    left = np.argsort(-scores, kind="stable")
+    groups: list[np.ndarray] = []
     while len(left) and len(groups) < most:
         same = overlaps(boxes[left], boxes[left[0]]) > threshold
         same[0] = True

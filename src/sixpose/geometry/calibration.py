@@ -31,9 +31,7 @@ def read_calibration(path: Path) -> tuple[np.ndarray, int, int, tuple[float, ...
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise SixposeError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB for a calibration file")
     try:
-        fields = {
-            _plain(key): value for key, value in _parse("\n".join(read_text(path).splitlines())).items()
-        }
+        fields = {_plain(key): value for key, value in _parse("\n".join(read_text(path).splitlines())).items()}
         return _matrix(fields), *_size(fields), _distortion(fields)
     except (ValueError, RecursionError) as error:
         raise SixposeError(f"{path}: {describe(error)}") from error
@@ -111,22 +109,16 @@ def _matrix(fields: dict[str, Any]) -> np.ndarray:
     if not np.allclose([K[1, 0], *K[2]], [0, 0, 0, 1], atol=1e-6):
         raise ValueError("the camera matrix must have the form [fx 0 cx; 0 fy cy; 0 0 1]")
     if abs(K[0, 1]) > 0.01:  # Less moves no pixel by a visible amount.
-        raise ValueError(
-            f"the camera has a skew of {K[0, 1]:g}, which is not supported; calibrate without it"
-        )
+        raise ValueError(f"the camera has a skew of {K[0, 1]:g}, which is not supported; calibrate without it")
     if min(K[0, 0], K[1, 1]) <= 0:
         raise ValueError("the focal lengths must be positive")
     return K
 
 
 def _size(fields: dict[str, Any]) -> tuple[int, int]:
-    width, height = (
-        _number(fields, f"image{side}", _number(fields, side, 0)) for side in ("width", "height")
-    )
+    width, height = (_number(fields, f"image{side}", _number(fields, side, 0)) for side in ("width", "height"))
     if (width or height) and not all(side >= 1 and side % 1 == 0 for side in (width, height)):
-        raise ValueError(
-            f"width and height must both be positive whole numbers, not {width:g} and {height:g}"
-        )
+        raise ValueError(f"width and height must both be positive whole numbers, not {width:g} and {height:g}")
     return int(width), int(height)
 
 

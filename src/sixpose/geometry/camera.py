@@ -33,9 +33,7 @@ class Camera:
             raise SixposeError("a camera needs positive focal lengths and a finite principal point")
 
     @classmethod
-    def from_matrix(
-        cls, K: np.ndarray, width: int = 0, height: int = 0, distortion: tuple[float, ...] = ()
-    ) -> Camera:
+    def from_matrix(cls, K: np.ndarray, width: int = 0, height: int = 0, distortion: tuple[float, ...] = ()) -> Camera:
         """The camera of an intrinsic matrix (3, 3)."""
         fx, _, cx, _, fy, cy = (float(value) for value in np.ravel(K)[:6])
         return cls(fx, fy, cx, cy, width, height, distortion)

@@ -66,7 +66,7 @@ def crop_square(image: np.ndarray, centre: np.ndarray, side: float, size: int) -
     return resize(cv2.warpAffine(image, warp, (fine, fine)), size, size)
 
 
-def cell_centres(rows: int, columns: int, stride: int) -> np.ndarray:
-    """The (x, y) in image pixels of each cell of a map at `stride`, (rows, columns, 2) float32."""
-    cells = np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1)
+def cell_centres(shape: tuple[int, ...], stride: int) -> np.ndarray:
+    """The (x, y) in image pixels of each cell of a map (rows, columns) at `stride`, (rows, columns, 2) float32."""
+    cells = np.stack(np.meshgrid(np.arange(shape[1]), np.arange(shape[0])), axis=-1)
     return (cells * stride + (stride - 1) / 2).astype(np.float32)

@@ -50,12 +50,7 @@ class Estimator:
         `boxes` stand in for the detector, in methods that have one: by object id, each copy's whole outline
         as (left, top, right, bottom) in px of the undistorted image.
         """
-        if (
-            not isinstance(image, np.ndarray)
-            or image.dtype != np.uint8
-            or image.shape[2:] != (3,)
-            or not image.size
-        ):
+        if not isinstance(image, np.ndarray) or image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
             raise SixposeError("the image must be an RGB array of shape (height, width, 3) and type uint8")
         if boxes is not None and not self.solver.takes_boxes:
             raise SixposeError(f"{self.manifest.method} finds objects by itself, and takes no boxes")
@@ -72,9 +67,7 @@ class Estimator:
         return run
 
 
-def solve_or_miss(
-    solver: Solver, image: np.ndarray, camera: Camera, boxes: Boxes | None = None
-) -> list[Estimate]:
+def solve_or_miss(solver: Solver, image: np.ndarray, camera: Camera, boxes: Boxes | None = None) -> list[Estimate]:
     """A solver's finite poses, best first. Its failure is logged and counts as finding nothing."""
     try:
         with np.errstate(all="ignore"):

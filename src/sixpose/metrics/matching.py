@@ -107,9 +107,7 @@ class Candidates:
         return matches
 
 
-def find_candidates(
-    dataset: Dataset, results: Sequence[Result], targets: Sequence[Target]
-) -> Iterator[Candidates]:
+def find_candidates(dataset: Dataset, results: Sequence[Result], targets: Sequence[Target]) -> Iterator[Candidates]:
     """For each target, its `count` most visible instances and its `count` best-scoring estimates."""
     frames = {(frame.scene_id, frame.image_id): frame for frame in dataset.frames("test")}
     estimates = defaultdict(list)

@@ -118,9 +118,7 @@ def recall_interval(counts: Sequence[tuple[int, int]]) -> tuple[float, float]:
         below.append(hits / trials - (centre - margin))
         above.append(centre + margin - hits / trials)
     mean = fmean(hits / trials for hits, trials in counts)
-    return max(mean - math.hypot(*below) / len(counts), 0.0), min(
-        mean + math.hypot(*above) / len(counts), 1.0
-    )
+    return max(mean - math.hypot(*below) / len(counts), 0.0), min(mean + math.hypot(*above) / len(counts), 1.0)
 
 
 def _relative_add(pair: PoseErrors) -> float:

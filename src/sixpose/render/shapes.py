@@ -27,9 +27,7 @@ def toy() -> ObjectModel:
         _part((11, 3, 9), (-34, 24, 18), (60, 170, 90), 0.3, 0.3),
     ]
     for x, radius in ((-32, 19), (6, 12), (37, 12)):
-        parts += [
-            _part((radius, radius, 4), (x, y, radius - 43), dark, 1, 0.3, on_its_side) for y in (-27, 27)
-        ]
+        parts += [_part((radius, radius, 4), (x, y, radius - 43), dark, 1, 0.3, on_its_side) for y in (-27, 27)]
     return _assemble(1, "toy", parts)
 
 

@@ -33,9 +33,7 @@ def network_ms(rows: Sequence[Row]) -> float | None:
 def has_linemod_objects(rows: Sequence[Row]) -> bool:
     """Whether the review scored any object of the study, whichever methods the study ran."""
     # PVNet has a figure for every object in the review.
-    return any(
-        catalog.published_accuracy("pvnet", row.object, "linemod", scores.CLEAN) is not None for row in rows
-    )
+    return any(catalog.published_accuracy("pvnet", row.object, "linemod", scores.CLEAN) is not None for row in rows)
 
 
 def _as_reviewed(row: Row) -> bool:

@@ -11,9 +11,7 @@ def headline(rows: Sequence[Row]) -> Table:
     """For each method, ADD(-S) recall in percent under each condition, and milliseconds a frame."""
     clean = scores.under(rows, "main")
     tests = [("Clean", clean), ("Occlusion", scores.under(rows, "occlusion"))]
-    tests += [
-        (scores.condition_label(name), scores.under(rows, "main", name)) for name in scores.corruptions(rows)
-    ]
+    tests += [(scores.condition_label(name), scores.under(rows, "main", name)) for name in scores.corruptions(rows)]
     tests = [(title, tested) for title, tested in tests if tested]
 
     lines = []

@@ -8,7 +8,6 @@ from pathlib import Path
 import cv2
 from pydantic import BaseModel, ValidationError
 
-from sixpose.data.digests import frames_digest, model_digest
 from sixpose.data.images import read_image
 from sixpose.data.results import write_results
 from sixpose.draw.overlay import close_up
@@ -53,19 +52,14 @@ class Cell:
             return Outcome.model_validate_json(read_bytes(path))
         evaluation = run_exam(self.estimator, self.exam, self.condition, self.boxes, manifest.training.seed)
         row = self._row(evaluation)
-        outcome = Outcome(
-            row=row, examples=self._examples(evaluation, row) if row.condition == "clean" else []
-        )
+        outcome = Outcome(row=row, examples=self._examples(evaluation, row) if row.condition == "clean" else [])
         write_results(path.with_suffix(".csv"), evaluation.results)
         write_bytes(path, outcome.model_dump_json().encode())
         return outcome
 
     def _digest(self) -> str:
-        """Changes with the model, the threads that time it, and the exam's images, labels and mesh."""
-        exam, estimator = self.exam, self.estimator
-        mesh = exam.dataset.eval_model(exam.targets[0].object_id)
-        data = (exam.dataset.name, exam.targets, model_digest(mesh), frames_digest(exam.frames))
-        return hashlib.sha256(repr((estimator.manifest, estimator.threads, data)).encode()).hexdigest()[:8]
+        inputs = (self.estimator.manifest, self.estimator.threads, self.exam.digest)
+        return hashlib.sha256(repr(inputs).encode()).hexdigest()[:8]
 
     def _row(self, evaluation: Evaluation) -> Row:
         manifest, noise = self.estimator.manifest, self.estimator.settings.training_noise
@@ -88,9 +82,7 @@ class Cell:
         )
 
     def _examples(self, evaluation: Evaluation, row: Row) -> list[Example]:
-        found = sorted(
-            (pair for pair in evaluation.scores.errors if pair.estimate), key=lambda pair: pair.add_or_s
-        )
+        found = sorted((pair for pair in evaluation.scores.errors if pair.estimate), key=lambda pair: pair.add_or_s)
         frames = {(frame.scene_id, frame.image_id): frame for frame in self.exam.frames}
         ranks: dict[Rank, int] = {"best": 0, "median": len(found) // 2, "worst": -1}
         examples = []
@@ -106,9 +98,7 @@ class Cell:
                     scene_id=pair.scene_id,
                     image_id=pair.image_id,
                     error=pair.add_or_s / pair.model.diameter,
-                    jpeg=cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])[
-                        1
-                    ].tobytes(),
+                    jpeg=cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes(),
                 )
             )
         return examples

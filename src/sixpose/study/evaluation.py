@@ -4,12 +4,14 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import median
 from typing import Any
 
 import numpy as np
 
 from sixpose.data.bop import Dataset, Target
+from sixpose.data.digests import frames_digest, model_digest
 from sixpose.data.images import read_image
 from sixpose.data.masks import whole_boxes
 from sixpose.data.results import Result
@@ -31,6 +33,12 @@ class Exam:
     frames: Sequence[Frame]
     targets: Sequence[Target]
 
+    @cached_property
+    def digest(self) -> str:
+        """Changes when the targets, their meshes or the frames do."""
+        meshes = [model_digest(self.dataset.eval_model(i)) for i in sorted({t.object_id for t in self.targets})]
+        return repr((self.dataset.name, self.targets, meshes, frames_digest(self.frames)))
+
     @classmethod
     def of(cls, dataset: Dataset, models: Sequence[ObjectModel], limit: int | None) -> "Exam | None":
         """The dataset's frames with targets among the objects, or `limit` evenly spaced ones; None if it has none."""
@@ -43,9 +51,7 @@ class Exam:
         if limit is not None and limit < len(frames):
             frames = [frames[i] for i in np.linspace(0, len(frames) - 1, limit).round().astype(int)]
         kept = {(frame.scene_id, frame.image_id) for frame in frames}
-        return (
-            cls(dataset, frames, [t for t in targets if (t.scene_id, t.image_id) in kept]) if frames else None
-        )
+        return cls(dataset, frames, [t for t in targets if (t.scene_id, t.image_id) in kept]) if frames else None
 
 
 @dataclass(frozen=True)
@@ -72,9 +78,7 @@ def run_exam(estimator: Estimator, exam: Exam, condition: Condition, boxes: Boxe
     """Predict on each frame under a condition, and score the poses."""
     dataset, results, seconds, network_seconds = exam.dataset, [], [], []
     object_ids = {target.object_id for target in exam.targets}
-    label = f"{estimator.manifest.method} on {dataset.name}, {condition}" + ", true boxes" * (
-        boxes == "truth"
-    )
+    label = f"{estimator.manifest.method} on {dataset.name}, {condition}" + ", true boxes" * (boxes == "truth")
     with progress_bar(label) as show:
         for done, frame in enumerate(exam.frames, 1):
             image = condition.apply(read_image(frame.path), frame, seed)

@@ -26,6 +26,8 @@ def run_study(jobs: Sequence[Job], exams: Mapping[int, Mapping[Role, Exam]], fol
     Models and scores stay in the folder under a digest of their inputs, so what is finished is never repeated
     or overwritten. A job that diverges is named in the study, and does not stop the others.
     """
+    # Reading every input now finds a damaged one in seconds, and not after hours of training.
+    _ = [job.digest for job in jobs], [exam.digest for by_role in exams.values() for exam in by_role.values()]
     outcomes: list[Outcome] = []
     failures = []
     for job in jobs:

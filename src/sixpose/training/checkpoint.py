@@ -60,17 +60,13 @@ def restore_checkpoint(path: Path, network: nn.Module, optimiser: torch.optim.Op
     tensors = safetensors.torch.load_file(path)
 
     def group(prefix: str) -> Weights:
-        return {
-            name.removeprefix(prefix): value for name, value in tensors.items() if name.startswith(prefix)
-        }
+        return {name.removeprefix(prefix): value for name, value in tensors.items() if name.startswith(prefix)}
 
     network.load_state_dict(group("network/"))
     for index, parameter in enumerate(p for g in optimiser.param_groups for p in g["params"]):
         # The fused optimiser walks a parameter and its moments in memory order, so their layouts must agree.
         optimiser.state[parameter] = {
-            name: torch.empty_like(parameter).copy_(value)
-            if name != "step"
-            else value.to(parameter.device).clone()
+            name: torch.empty_like(parameter).copy_(value) if name != "step" else value.to(parameter.device).clone()
             for name, value in group(f"optimiser/{index}/").items()
         }
     return group("best/")

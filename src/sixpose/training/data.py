@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -70,6 +71,7 @@ class TrainingData:
         """An object's typical apparent diameter, px."""
         return self.camera.focal * model.diameter / self.distance(model)
 
+    @cached_property
     def digest(self) -> str:
         """Changes when any mesh, label, camera or image of the objects does."""
         frames = frames_digest([*self.own_frames, *self.validation])

@@ -37,6 +37,4 @@ def prepare_device(budget: Budget) -> Device:
         name, description = "cpu", describe_cpu(threads)
         native = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
     fastest = "bfloat16" if native else "float32"
-    return Device(
-        torch.device(name), fastest if budget.precision == "auto" else budget.precision, threads, description
-    )
+    return Device(torch.device(name), fastest if budget.precision == "auto" else budget.precision, threads, description)

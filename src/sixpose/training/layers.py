@@ -35,11 +35,7 @@ class Backbone(nn.Module):
         self.channels: list[int] = [self.body.feature_info[i]["num_chs"] for i in self.indices]
         self.body.prune_intermediate_layers(self.indices, prune_norm=True, prune_head=True)
         for conv in self.body.modules():
-            if (
-                isinstance(conv, nn.Conv2d)
-                and conv.groups > 1
-                and (conv.kernel_size, conv.stride) != ((3, 3), (1, 1))
-            ):
+            if isinstance(conv, nn.Conv2d) and conv.groups > 1 and (conv.kernel_size, conv.stride) != ((3, 3), (1, 1)):
                 conv.forward = _float32_on_cpu(conv.forward)  # type: ignore[method-assign,assignment]
         self.register_buffer("mean", 255 * torch.tensor(config["mean"]).view(3, 1, 1))
         self.register_buffer("spread", 255 * torch.tensor(config["std"]).view(3, 1, 1))
@@ -57,9 +53,7 @@ class Backbone(nn.Module):
 
 def conv_block(inputs: int, outputs: int, activation: nn.Module) -> nn.Sequential:
     """A bias-free 3×3 convolution, BatchNorm and an activation."""
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), activation
-    )
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), activation)
 
 
 def _float32_on_cpu(

@@ -57,7 +57,7 @@ class SceneMaker:
 
     def scene(self, rng: np.random.Generator, size: tuple[int, int] | None = None) -> Scene:
         """One training picture: a window or frame of `size` (width, height), or a mosaic of them."""
-        model = self._models[rng.integers(len(self._models))]
+        model = self._models[int(rng.integers(len(self._models)))]
         tiles = self._settings.tiles
         return Scene.mosaic([self._tile(rng, model, size or self._size) for _ in range(tiles**2)], tiles)
 
@@ -74,7 +74,7 @@ class SceneMaker:
         else:
             scene = self._background(rng, model, size)
         if kind == "rendered":
-            self._render(rng, scene, self._models[rng.integers(len(self._models))])
+            self._render(rng, scene, self._models[int(rng.integers(len(self._models)))])
         if kind == "fused":
             others = [i for i in rng.permutation(list(self._frames)) if i != model.id][: s.cutouts]
             for object_id in rng.permutation([model.id, *others]):
@@ -182,7 +182,7 @@ class SceneMaker:
         return float(np.radians(self._settings.roll) * rng.uniform(-1, 1))
 
     def _zoom(self, rng: np.random.Generator) -> float:
-        return float(rng.uniform(*sorted(self._settings.scale)))
+        return float(rng.uniform(min(self._settings.scale), max(self._settings.scale)))
 
 
 def _zoomed(camera: Camera, zoom: float, size: tuple[int, int]) -> Camera:

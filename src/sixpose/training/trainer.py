@@ -79,9 +79,7 @@ def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
                 )
             state.step += 1
             state.samples += len(samples) * task.tiles**2
-            state.loss = (
-                loss if state.loss is None else state.loss + (loss - state.loss) / min(state.step, 50)
-            )
+            state.loss = loss if state.loss is None else state.loss + (loss - state.loss) / min(state.step, 50)
             if task.validate and state.checks < int(state.progress * settings.checks):
                 best = _check(task.validate(), state, network) or best
             took = time.monotonic() - began

@@ -52,9 +52,7 @@ class Solver(base.Solver):
         scored: Sequence[tuple[np.ndarray, float]],
     ) -> list[Estimate]:
         settings, (book, rotations, view_boxes, distance) = self._parts.settings, self._codebooks[model.id]
-        crops = [
-            crop_square(image, box_centres(b), PADDING * box_sizes(b).max(), settings.size) for b, _ in scored
-        ]
+        crops = [crop_square(image, box_centres(b), PADDING * box_sizes(b).max(), settings.size) for b, _ in scored]
         [codes] = self._encoders[model.id](np.array(crops))
         found = []
         for (box, score), code in zip(scored, unit_codes(codes), strict=True):

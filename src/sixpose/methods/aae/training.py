@@ -101,9 +101,7 @@ def _plan_codebook(
     return rotations, len(rotations) * each
 
 
-def _encode(
-    encoder: Encoder, maker: ViewMaker, rotations: np.ndarray, run: Run
-) -> tuple[np.ndarray, np.ndarray]:
+def _encode(encoder: Encoder, maker: ViewMaker, rotations: np.ndarray, run: Run) -> tuple[np.ndarray, np.ndarray]:
     pictures, boxes = zip(*run.map(lambda R: maker.render(R, CLEAN_LIGHTING), rotations), strict=True)
     [codes] = torch_network(encoder)(np.array(pictures)[:, 0, ..., :3])
     return unit_codes(codes), np.array(boxes)

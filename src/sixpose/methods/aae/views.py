@@ -22,9 +22,7 @@ CLEAN_LIGHTING = Lighting(0.4, np.array([[400.0, -400, -400, 0.8, 0.3]]))
 class ViewMaker:
     """Crops of one object on the optical axis, each 1.2 times the longer side of its box."""
 
-    def __init__(
-        self, model: ObjectModel, settings: Settings, views: Views, distance: float, seed: int
-    ) -> None:
+    def __init__(self, model: ObjectModel, settings: Settings, views: Views, distance: float, seed: int) -> None:
         self.views, self.distance = views, distance
         self._model, self._settings, self._seed = model, settings, seed
         self._clutter = Clutter(seed)
@@ -43,7 +41,7 @@ class ViewMaker:
         """A randomised view, and the clean one that the decoder should give for it; (size, size, 3) uint8."""
         settings, size = self._settings, self._settings.size
         lit, clean, extent = self._pair(int(rng.integers(settings.pairs)))
-        zoom = rng.uniform(*sorted(settings.zoom)) if rng.random() < 0.5 else 1
+        zoom = rng.uniform(min(settings.zoom), max(settings.zoom)) if rng.random() < 0.5 else 1
         offset = (1 - zoom) * (size - 1) / 2 + settings.shift * extent * rng.uniform(-1, 1, 2)
         scene = Scene.on(self._clutter.background(rng, size, size, zoom=size / 96))
         scene.paste(cv2.warpAffine(lit, np.c_[zoom * np.eye(2), offset], (size, size)), 0, 0)
@@ -57,8 +55,8 @@ class ViewMaker:
 
     def _render_pair(self, index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rng = np.random.default_rng([self._seed, self._model.id, index])
-        light = [*rng.uniform(0, 1000, 3) * (1, -1, -1), *rng.uniform(-0.1, 0.1, 2) + (0.8, 0.3)]
-        lighting = Lighting.random(rng) if self._settings.random_lights else Lighting(0.4, np.array([light]))
+        light = rng.uniform((0, -1000, -1000, 0.7, 0.2), (1000, 0, 0, 0.9, 0.4))
+        lighting = Lighting.random(rng) if self._settings.random_lights else Lighting(0.4, light[None])
         (lit, clean), box = self.render(random_view(rng, self.views), lighting, CLEAN_LIGHTING)
         extent = box_sizes(box) / box_sizes(box).max() * self._settings.size / PADDING
         return lit, np.ascontiguousarray(clean[..., :3]), extent

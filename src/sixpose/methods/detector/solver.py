@@ -58,7 +58,7 @@ class Detector:
         """The peaks of each object's heat map, each averaged with the cells around it."""
         picture, small = refocus(image, camera, self._working)
         [logits], [codes] = self._network(pad_to_multiple(picture, 32)[None])
-        cells = cell_centres(*logits.shape[1:], STRIDE)
+        cells = cell_centres(logits.shape[1:], STRIDE)
         scale = np.array([camera.width / small.width, camera.height / small.height])
         found = []
         for model, heat in zip(self._models, 1 / (1 + np.exp(-logits)), strict=True):

@@ -16,7 +16,7 @@ LEAST_VISIBLE = 0.1
 def detector_targets(scene: Scene, models: Sequence[ObjectModel]) -> dict[str, np.ndarray]:
     """`heat` (1, objects, h, w), `codes` (1, 7, h, w), and `known` (1, objects): whose absence is certain."""
     height, width = scene.labels.shape
-    cells = cell_centres(height // STRIDE, width // STRIDE, STRIDE)
+    cells = cell_centres((height // STRIDE, width // STRIDE), STRIDE)
     heat = np.zeros((len(models), *cells.shape[:2]), np.float32)
     codes = np.zeros((*cells.shape[:2], 7), np.float32)
     indices = {model.id: index for index, model in enumerate(models)}

@@ -35,9 +35,7 @@ class DetectorNetwork(Module):
     def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Logits of each object's centre (N, objects, h, w), and the codes of `encode` (N, 7, h, w)."""
         near, far = self.backbone(images)
-        x = self.head(
-            self.near(near) + functional.interpolate(self.far(far), scale_factor=2, mode="bilinear")
-        )
+        x = self.head(self.near(near) + functional.interpolate(self.far(far), scale_factor=2, mode="bilinear"))
         return self.heat(x) - 4, self.codes(x)  # Most cells hold no centre.
 
 

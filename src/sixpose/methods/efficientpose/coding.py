@@ -54,12 +54,10 @@ class Anchors:
 @lru_cache(8)
 def make_anchors(height: int, width: int, settings: Settings) -> Anchors:
     """All anchors of a picture, in the order of the network's outputs."""
-    shapes = np.array(
-        [(s / r**0.5, s * r**0.5) for r in settings.anchor_ratios for s in settings.anchor_scales]
-    )
+    shapes = np.array([(s / r**0.5, s * r**0.5) for r in settings.anchor_ratios for s in settings.anchor_scales])
     boxes, strides = [], []
     for stride in settings.strides:
-        centres = cell_centres(height // stride, width // stride, stride)[:, :, None]
+        centres = cell_centres((height // stride, width // stride), stride)[:, :, None]
         boxes.append(boxes_around(centres, stride * shapes).reshape(-1, 4))
         strides.append(np.full((len(boxes[-1]), 1), stride))
     return Anchors(np.concatenate(boxes), np.concatenate(strides))
@@ -84,9 +82,7 @@ def decode_rotations(codes: np.ndarray, settings: Settings) -> np.ndarray:
     return rot.columns_to_matrix(codes.astype(np.float64))
 
 
-def encode_depth(
-    depth: float, ray: np.ndarray, model: ObjectModel, working: Camera, settings: Settings
-) -> float:
+def encode_depth(depth: float, ray: np.ndarray, model: ObjectModel, working: Camera, settings: Settings) -> float:
     """The code of a depth in mm, at the working focal length, on a ray (3,) with z = 1."""
     if settings.depth == "metres":
         return depth / 1000
@@ -104,11 +100,7 @@ def decode_pose(
 ) -> Pose:
     """The pose of a rotation (3, 3) in its frame, the pixel (2,) of the model's centre, and a depth's code."""
     ray = camera.rays(pixel)
-    depth = (
-        1000 * code
-        if settings.depth == "metres"
-        else np.exp(code / LOG_GAIN) * _unit_depth(ray, model, working)
-    )
+    depth = 1000 * code if settings.depth == "metres" else np.exp(code / LOG_GAIN) * _unit_depth(ray, model, working)
     centre = ray * depth * camera.focal / working.focal
     return Pose.placing(model.centre, centre, rotation_frame(ray, settings) @ R)
 

@@ -22,9 +22,7 @@ class Loss:
     def __init__(self, settings: Settings, models: Sequence[ObjectModel]) -> None:
         self._settings = settings
         strided = [np.linspace(0, len(m.vertices) - 1, settings.loss_points).astype(int) for m in models]
-        points = [
-            model.vertices[chosen] - model.centre for model, chosen in zip(models, strided, strict=True)
-        ]
+        points = [model.vertices[chosen] - model.centre for model, chosen in zip(models, strided, strict=True)]
         self._points = torch.tensor(np.array(points), dtype=torch.float32)
         self._symmetric = torch.tensor([model.symmetric for model in models])
 
@@ -37,9 +35,7 @@ class Loss:
         distances = self.transformation(rotations[positive], translations[positive], batch)
         return (total + self._settings.pose_weight * distances.sum()) / max(len(distances), 1)
 
-    def transformation(
-        self, rotations: torch.Tensor, translations: torch.Tensor, batch: Batch
-    ) -> torch.Tensor:
+    def transformation(self, rotations: torch.Tensor, translations: torch.Tensor, batch: Batch) -> torch.Tensor:
         """The mean distance in mm (P,) between the model's points at the predicted and the true pose.
 
         For a symmetric object, each predicted point is measured to the nearest true one.
@@ -57,7 +53,7 @@ class Loss:
         if self._settings.split_loss:
             # Together, a wrong depth drowns the gradient of the rest until late in training.
             shifts = sideways.norm(dim=1) + (farther * centre).norm(dim=1)
-            return _mean_distance(turned, true, symmetric) + shifts
+            return self._settings.split_loss * _mean_distance(turned, true, symmetric) + shifts
         shift = (1 + farther) * (centre + sideways) - centre
         return _mean_distance(turned + shift[:, None], true, symmetric)
 

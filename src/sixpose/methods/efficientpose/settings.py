@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field, model_validator
 
 from sixpose.methods.base import MethodSettings, Recipe
-from sixpose.training.settings import WINDOWS, Count, FitSettings, Positive, SampleSettings, Share, Size
+from sixpose.training.settings import WINDOWS, Amount, Count, FitSettings, Positive, SampleSettings, Share, Size
 
 _SCALED = ("backbone", "input_size", "channels", "bifpn_layers", "head_depth", "refinements", "groups")
 _SCALING = {
@@ -65,8 +65,8 @@ class Settings(MethodSettings):
     """Axis-angle in the camera's frame, or two matrix columns relative to the viewing ray"""
     depth: Literal["metres", "log-size"] = "metres"
     """Depth in metres, or as the logarithm of the apparent size"""
-    split_loss: bool = False
-    """Take the transformation loss of rotation, position and depth one at a time"""
+    split_loss: Amount = 0
+    """Above 0, rotation, position and depth each get their own transformation loss, and this is rotation's weight"""
     pose_weight: Positive = 0.02
     """Weight of the transformation loss, per mm"""
     loss_points: Size = 500
@@ -137,7 +137,7 @@ def recipe(name: Recipe, variant: str) -> Settings:
             "negative_iou": 0.3,
             "rotation": "ray-columns",
             "depth": "log-size",
-            "split_loss": True,
+            "split_loss": 4,
             "pose_weight": 0.04,
             "loss_points": 100,
             "score_threshold": 0.3,

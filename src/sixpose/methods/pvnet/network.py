@@ -17,9 +17,7 @@ class PVNet(Module):
     def __init__(self, settings: Settings, pretrained: bool) -> None:
         super().__init__()
         stride = 8 if settings.dilated else 32
-        self.backbone = Backbone(
-            settings.backbone, (1, 2, 3, settings.stages + 1), pretrained, output_stride=stride
-        )
+        self.backbone = Backbone(settings.backbone, (1, 2, 3, settings.stages + 1), pretrained, output_stride=stride)
         if settings.dilated:
             # timm leaves each stage's first convolution at the previous stage's dilation; PVNet does not.
             for stage, dilation in (("layer3", 2), ("layer4", 4))[: settings.stages - 2]:
@@ -44,9 +42,7 @@ class PVNet(Module):
         x = self.top(x)
         for block, skip, factor in zip(self.decoder, reversed(skips), self.factors, strict=False):
             if factor > 1:
-                x = functional.interpolate(
-                    x, scale_factor=factor, mode="bilinear", align_corners=self.align_corners
-                )
+                x = functional.interpolate(x, scale_factor=factor, mode="bilinear", align_corners=self.align_corners)
             x = block(torch.cat([x, skip], dim=1))
         x = self.head(x)
         return x[:, :2], x[:, 2:]

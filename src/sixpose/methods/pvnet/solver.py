@@ -32,7 +32,7 @@ class Solver(base.Solver):
             mask = logits[1] > logits[0]
             if mask.sum() < FEWEST_VOTERS:
                 continue
-            pixels = cell_centres(*mask.shape, settings.stride)[mask].T
+            pixels = cell_centres(mask.shape, settings.stride)[mask].T
             means, covariances, shares = vote(pixels, field[:, mask].reshape(len(keypoints), 2, -1), settings)
             pose = solve_pnp(keypoints, means, seen_by, covariances if settings.uncertainty else None)
             if pose is not None:

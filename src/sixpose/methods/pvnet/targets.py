@@ -17,9 +17,7 @@ def choose_keypoints(model: ObjectModel, count: int) -> np.ndarray:
     return np.array([*chosen, model.centre])
 
 
-def field_targets(
-    scene: Scene, object_id: int, keypoints: np.ndarray, stride: int
-) -> tuple[np.ndarray, np.ndarray]:
+def field_targets(scene: Scene, object_id: int, keypoints: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
     """The visible mask (h, w) bool, and for each of its cells the unit vectors to the keypoints, (cells, 2K)."""
     labels = scene.labels[stride // 2 :: stride, stride // 2 :: stride]
     wanted = np.zeros(len(scene.instances) + 1, bool)
@@ -29,6 +27,6 @@ def field_targets(
             wanted[label] = True
             projected[label] = instance.camera.project(instance.pose.apply(keypoints))
     mask = wanted[labels]
-    vectors = projected[labels[mask]] - cell_centres(*mask.shape, stride)[mask][:, None]
+    vectors = projected[labels[mask]] - cell_centres(mask.shape, stride)[mask][:, None]
     vectors /= np.maximum(np.hypot(vectors[..., :1], vectors[..., 1:]), 1e-3)
     return mask, vectors.reshape(-1, 2 * len(keypoints))

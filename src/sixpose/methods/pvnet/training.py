@@ -60,9 +60,7 @@ def _train_object(
         size = None
         if settings.random_sizes:
             most = np.array([scenes.camera.width, scenes.camera.height]) // 8
-            width, height = 8 * np.random.default_rng(step).integers(
-                np.minimum(32, most), most, endpoint=True
-            )
+            width, height = 8 * np.random.default_rng(step).integers(np.minimum(32, most), most, endpoint=True)
             size = (int(width), int(height))
         scene = scenes.scene(rng, size).padded(8 if settings.dilated else 32)
         mask, vectors = field_targets(scene, model.id, keypoints, settings.stride)

@@ -9,9 +9,7 @@ COVARIANCE_FLOOR = 1e-2
 """px². Without it, voters that agree exactly would give a keypoint infinite weight."""
 
 
-def vote(
-    pixels: np.ndarray, vectors: np.ndarray, settings: Settings
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def vote(pixels: np.ndarray, vectors: np.ndarray, settings: Settings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Where the vectors (K, 2, N) at pixels (2, N) point.
 
     Returns the keypoints (K, 2) in px, the covariances of their hypotheses (K, 2, 2) in px², and the share of

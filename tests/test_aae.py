@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+import torch
+from bop_samples import CAMERA
+from hypothesis import given
+from hypothesis import strategies as st
+from method_samples import QUICK
+
+import sixpose
+from sixpose.geometry import Pose
+from sixpose.geometry.rotations import angle_between, random_rotation, toward
+from sixpose.methods.aae.settings import recipe
+from sixpose.methods.aae.solver import UNIT_CAMERA, Solver, place, unit_codes
+from sixpose.methods.aae.training import bootstrapped_loss
+from sixpose.methods.aae.views import CLEAN_LIGHTING, ViewMaker
+from sixpose.methods.base import Parts, camera_arrays, object_network
+from sixpose.metrics.errors import add
+from sixpose.render.shading import render
+from sixpose.render.shapes import toy
+from sixpose.render.views import view_grid
+
+TOY = toy()
+MAKER = ViewMaker(TOY, recipe("budget", ""), "any", 700, 0)
+
+
+@given(st.integers(0, 10**6), st.sampled_from([(0, 0.4), (2, 0.005)]))
+def test_the_right_view_and_the_true_box_give_the_pose(seed, case):
+    rng, (refits, limit) = np.random.default_rng(seed), case
+    R, centre = random_rotation(rng), rng.uniform([-250, -200, 700], [250, 200, 1200])
+    truth = Pose(toward(centre) @ R, centre)
+    view_box = TOY.box(Pose(R, [0, 0, 700]), UNIT_CAMERA)
+    found = place(TOY, R, view_box, 700, TOY.box(truth, UNIT_CAMERA), refits)
+    assert add(found, truth, TOY) < limit * TOY.diameter
+    assert np.degrees(angle_between(found.R, truth.R)) < 1
+
+
+def test_with_pixels_for_codes_the_lookup_finds_each_view_off_the_axis():
+    def encode(crops):
+        return [crops[:, ::2, ::2].reshape(len(crops), -1).astype(np.float32)]
+
+    rotations, name = view_grid(0, 6, "any"), object_network(TOY.id)
+    pictures, boxes = zip(*(MAKER.render(R, CLEAN_LIGHTING) for R in rotations), strict=True)
+    codes = unit_codes(encode(np.array(pictures)[:, 0, ..., :3])[0])
+    book = {"codes": codes, "rotations": rotations, "boxes": np.array(boxes), "distance": np.array(700)}
+    arrays = {f"{name}/{key}": value for key, value in book.items()} | camera_arrays("detector", CAMERA)
+    solver = Solver(Parts(recipe("budget", ""), [TOY], {name: encode, "detector": None}, arrays))
+    for R in rotations[::7]:
+        truth = Pose(toward(np.array([200, -100, 900])) @ R, [200, -100, 900])
+        image = render(TOY, truth, CAMERA, CLEAN_LIGHTING, supersample=1)[0][..., :3].copy()
+        [found] = solver.solve(image, CAMERA, {TOY.id: [TOY.box(truth, CAMERA)]})
+        assert add(found.pose, truth, TOY) < 0.01 * TOY.diameter
+
+
+@given(st.integers(0, 10**6), st.floats(0.05, 1))
+def test_the_bootstrapped_loss_and_its_gradient_are_those_of_the_largest_errors(seed, share):
+    decoded = torch.rand(3, 8, 8, 3, generator=torch.Generator().manual_seed(seed)).requires_grad_()
+    ours = bootstrapped_loss(decoded, torch.zeros(3, 8, 8, 3), share)
+    plain = decoded.square().flatten(1).topk(round(share * 192)).values.mean()
+    assert ours.item() == pytest.approx(plain.item(), rel=1e-5)
+    gradients = [torch.autograd.grad(loss, decoded)[0] for loss in (ours, plain)]
+    assert (~torch.isclose(*gradients)).sum() <= 3  # Each picture's threshold itself carries none.
+
+
+def test_the_target_is_centred_on_black_and_the_input_is_not():
+    randomised, clean = MAKER.training_pair(np.random.default_rng(0))
+    seen = np.argwhere(clean.any(axis=2))
+    np.testing.assert_allclose((seen.min(axis=0) + seen.max(axis=0)) / 2, 31.5, atol=1)
+    assert np.ptp(seen, axis=0).max() == pytest.approx(64 / 1.2, abs=2)
+    assert randomised[~clean.any(axis=2)].any()
+
+
+def test_aae_trains_on_no_photograph(toy_folders, tmp_path, monkeypatch):
+    monkeypatch.delattr("sixpose.training.samples.read_image")
+    manifest = sixpose.train(dataset=toy_folders[0], method="aae", settings=QUICK["aae"], steps=5, out=tmp_path / "m")
+    assert manifest.data.real_frames == 0
