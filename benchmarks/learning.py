@@ -39,7 +39,13 @@ UNAUGMENTED = {
     "samples.occlusion": 0,
     "samples.colour": "none",
 }
-EVERY_ROTATION = {"all_views": True, "subdivisions": 3, "rolls": 36, "detector.fit.batch": 1, "detector.samples.tiles": 1}
+EVERY_ROTATION = {
+    "all_views": True,
+    "subdivisions": 3,
+    "rolls": 36,
+    "detector.fit.batch": 1,
+    "detector.samples.tiles": 1,
+}
 
 
 def trained(name: str, changes: dict, data: TrainingData) -> Estimator:

@@ -5,6 +5,7 @@ from bop_samples import CAMERA
 from hypothesis import given
 from hypothesis import strategies as st
 from method_samples import QUICK
+from safetensors.torch import load
 
 import sixpose
 from sixpose.geometry import Pose
@@ -18,6 +19,7 @@ from sixpose.metrics.errors import add
 from sixpose.render.shading import render
 from sixpose.render.shapes import toy
 from sixpose.render.views import view_grid
+from sixpose.runtime.model_file import read_model
 
 TOY = toy()
 MAKER = ViewMaker(TOY, recipe("budget", ""), "any", 700, 0)
@@ -69,7 +71,17 @@ def test_the_target_is_centred_on_black_and_the_input_is_not():
     assert randomised[~clean.any(axis=2)].any()
 
 
-def test_aae_trains_on_no_photograph(toy_folders, tmp_path, monkeypatch):
+def test_aae_trains_on_no_photograph_and_thins_its_codebook_when_time_is_short(toy_folders, tmp_path, monkeypatch):
     monkeypatch.delattr("sixpose.training.samples.read_image")
-    manifest = sixpose.train(dataset=toy_folders[0], method="aae", settings=QUICK["aae"], steps=5, out=tmp_path / "m")
+    manifest = sixpose.train(
+        dataset=toy_folders[0],
+        method="aae",
+        settings=QUICK["aae"] | {"subdivisions": 4},
+        minutes=0.05,
+        out=tmp_path / "m",
+    )
     assert manifest.data.real_frames == 0
+    content = read_model(tmp_path / "m")
+    assert manifest.settings["subdivisions"] == 1
+    assert len(content.arrays["object-1/codes"]) == len(view_grid(1, manifest.settings["rolls"], "upright"))
+    assert load(content.weights["object-1"])["convs.0.1.num_batches_tracked"] > 0

@@ -90,11 +90,11 @@ def test_zooming_divides_the_depth_as_in_the_papers_6d_augmentation():
     np.testing.assert_allclose(targets["translation"][:, 2], 0.8, atol=1e-6)
 
 
-def test_a_class_that_a_photograph_does_not_label_is_ignored():
+def test_a_class_that_a_photograph_does_not_label_is_ignored_except_on_another_object():
     scene = scene_of((TOY, Pose(np.eye(3), [0, 0, 900])))
     scene.labelled = frozenset([TOY.id])
     classes = anchor_targets(scene, [TOY, brick(7)], CAMERA, recipe("budget", ""))["classes"][0]
-    assert (classes[:, 1] == IGNORED).all()
+    np.testing.assert_array_equal(classes[:, 1], np.where(classes[:, 0] == 1, 0, IGNORED))
     assert {0, 1} <= set(classes[:, 0])
 
 

@@ -65,5 +65,5 @@ def test_poses_in_metres_are_refused(toy_data, monkeypatch):
     pose = frame.annotations[0].pose
     tiny = replace(frame, annotations=(Annotation(1, Pose(pose.R, pose.t / 1000)),))
     monkeypatch.setattr(toy_data.dataset, "frames", lambda split: [tiny])
-    with refused(frame.path, "millimetres"):
+    with refused(toy_data.dataset.root, "millimetres"):
         TrainingData.split(toy_data.dataset, [1])

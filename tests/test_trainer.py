@@ -102,12 +102,20 @@ def test_the_schedule_fits_the_minutes_across_a_kill(tmp_path, clock):
     assert clock.now == 1000 + 120 - 48
 
 
+def test_a_slow_first_step_does_not_end_the_run(tmp_path, clock):
+    def tick(step):
+        clock.now += 0.25 if step else 5
+
+    assert train(tmp_path, Budget(minutes=1, threads=1), tick)[1].step == 11
+
+
 def test_a_nan_stops_training_with_a_clear_error(tmp_path):
     with pytest.raises(SixposeError, match=r"net diverged at step \d+.*learning rate"):
         train(tmp_path, Budget(steps=50), rate=1e30)
 
 
-def test_validation_keeps_the_best_weights_and_a_plateau_halves_the_rate(tmp_path):
+def test_validation_keeps_the_best_weights_and_a_plateau_halves_the_rate(tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer, "CHECK_STEPS", 1)
     errors = itertools.chain([3, 1], itertools.repeat(2))
     changes = {"schedule": "plateau", "checks": 60}
     kept, state = train(tmp_path / "long", Budget(steps=60), validate=lambda: next(errors), **changes)

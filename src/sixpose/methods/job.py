@@ -21,6 +21,9 @@ from sixpose.training.data import TrainingData
 from sixpose.training.layers import Backbone
 from sixpose.training.run import Run
 
+MOST_VALIDATION_PASSES = 120
+"""Held-out frames times networks, at most, in the error that a model is labelled with."""
+
 
 @dataclass(frozen=True, eq=False)
 class Job:
@@ -59,8 +62,9 @@ class Job:
         run = Run(budget, out.with_name(f"{out.name}.partial"), self.digest, started, str(self.method))
         networks = training.build(self.settings, data.models, pretrained=True)
         parameters = sum(p.numel() for network in networks.values() for p in network.parameters())
+        validation = data.validation[:: 1 + len(data.validation) * len(networks) // MOST_VALIDATION_PASSES]
         # Exporting and validating, roughly, on two slow cores.
-        run.closing_seconds = 2 + 1.5 * len(networks) + parameters / 2e6 + 0.1 * len(data.validation)
+        run.closing_seconds = 2 + parameters / 2e6 + len(networks) * (1.5 + 0.1 * len(validation))
         arrays = training.train(networks, self.settings, data, run)
 
         graphs = {name: export_onnx(network) for name, network in networks.items()}
@@ -71,9 +75,9 @@ class Job:
             manifest = Manifest(
                 sixpose_version=sixpose.__version__,
                 method=str(self.method),
-                settings=self.settings.model_dump(mode="json"),
+                settings=self.settings.changed(run.adjusted).model_dump(mode="json"),
                 objects=[ObjectRecord.model_validate(model, from_attributes=True) for model in data.models],
-                data=self._data_record(error),
+                data=self._data_record(len(validation), error),
                 training=self._training_record(run, parameters),
                 backbones={backbone.name: backbone.licence for backbone in backbones},
                 job=self.digest,
@@ -81,17 +85,17 @@ class Job:
             return ModelFile(manifest, data.models, graphs, weights, arrays)
 
         solver = Estimator(content(math.inf), threads=budget.threads).solver
-        finished = content(median_error(solver, data.models, data.validation))
+        finished = content(median_error(solver, data.models, validation))
         write_model(out, finished)
         run.finish()
         return finished.manifest
 
-    def _data_record(self, error: float) -> DataRecord:
+    def _data_record(self, validation_frames: int, error: float) -> DataRecord:
         return DataRecord(
             dataset=self.data.dataset.name,
             real_frames=len(self.data.own_frames) if self.settings.uses_real_frames else 0,
             views=self.data.views,
-            validation_frames=len(self.data.validation),
+            validation_frames=validation_frames,
             validation_error=error if math.isfinite(error) else None,
         )
 

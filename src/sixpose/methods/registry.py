@@ -2,7 +2,8 @@
 
 A method is a package of three modules, each imported only when needed:
 
-- `settings`: a `Settings` class and `recipe(name, variant)`, which returns one;
+- `settings`: a `Settings` class; `recipe(name, variant)`, which returns one; `VARIANTS`, the default first; and
+  `DEPARTURES`, what no setting takes back to the paper, each as (subject, the paper's way, ours);
 - `solver`, the NumPy half: a `Solver` class, built from `Parts`;
 - `training`, the PyTorch half: `build(settings, models, pretrained)`, which returns the networks by name, and
   `train(networks, settings, data, run)`, which fits them and returns the arrays that the solver needs.
@@ -46,7 +47,7 @@ class Method:
         if name not in packages:
             raise SixposeError(f"unknown method {text!r}; choose from {', '.join(packages)}")
         method = cls(name, variant, packages[name])
-        variants = getattr(method.module("settings"), "VARIANTS", ())
+        variants = method.module("settings").VARIANTS
         if variant and variant not in variants:
             known = ", ".join([name, *(f"{name}:{other}" for other in variants)])
             raise SixposeError(f"unknown method {text!r}; choose from {known}")

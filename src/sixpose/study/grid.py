@@ -6,8 +6,10 @@ from pathlib import Path
 
 from sixpose.errors import DivergedError, SixposeError
 from sixpose.imaging.corruptions import Condition
+from sixpose.methods.base import MethodSettings
 from sixpose.methods.estimator import Estimator, load
 from sixpose.methods.job import Job
+from sixpose.methods.registry import Method
 from sixpose.progress import console
 from sixpose.study.cells import Cell, Outcome
 from sixpose.study.evaluation import Exam
@@ -29,7 +31,7 @@ def run_study(jobs: Sequence[Job], exams: Mapping[int, Mapping[Role, Exam]], fol
     # Reading every input now finds a damaged one in seconds, and not after hours of training.
     _ = [job.digest for job in jobs], [exam.digest for by_role in exams.values() for exam in by_role.values()]
     outcomes: list[Outcome] = []
-    failures = []
+    failures, differences = [], {}
     for job in jobs:
         [model] = job.data.models
         try:
@@ -37,6 +39,7 @@ def run_study(jobs: Sequence[Job], exams: Mapping[int, Mapping[Role, Exam]], fol
         except DivergedError as error:
             failures.append(f"{job.method} on {model.name}: {error}")
             continue
+        differences[str(job.method)] = _differences(job.method, estimator.settings)
         boxes: list[Boxes] = ["truth", "detector"] if estimator.solver.takes_boxes else ["detector"]
         outcomes += [
             Cell(estimator, exam, role, condition, given).outcome(folder / "scores")
@@ -47,7 +50,7 @@ def run_study(jobs: Sequence[Job], exams: Mapping[int, Mapping[Role, Exam]], fol
     return Study(
         rows=[outcome.row for outcome in outcomes],
         examples=[example for outcome in outcomes for example in outcome.examples],
-        differences={str(job.method): _differences(job) for job in jobs},
+        differences=differences,
         failures=failures,
     )
 
@@ -64,13 +67,11 @@ def _trained(job: Job, folder: Path) -> Estimator:
     return load(path, threads=job.budget.threads)
 
 
-def _differences(job: Job) -> list[Difference]:
-    pairs = zip(job.method.recipe("paper").flattened(), job.settings.flattened(), strict=True)
-    return [
-        Difference(setting=key, meaning=meaning, paper=_show(paper), used=_show(used))
-        for (key, paper, meaning), (_, used, _) in pairs
-        if paper != used
-    ]
+def _differences(method: Method, settings: MethodSettings) -> list[Difference]:
+    pairs = zip(method.recipe("paper").flattened(), settings.flattened(), strict=True)
+    changed = [(key, meaning, _show(paper), _show(used)) for (key, paper, meaning), (_, used, _) in pairs]
+    fixed = [("(every recipe)", *departure) for departure in method.module("settings").DEPARTURES]
+    return [Difference(setting=k, meaning=m, paper=a, used=b) for k, m, a, b in changed + fixed if a != b]
 
 
 def _show(value: object) -> str:

@@ -11,12 +11,14 @@ import numpy as np
 from sixpose.data.bop import Dataset
 from sixpose.data.digests import frames_digest, model_digest
 from sixpose.errors import SixposeError
-from sixpose.geometry import Camera, Frame, ObjectModel, Pose
+from sixpose.geometry import Annotation, Camera, Frame, ObjectModel, Pose
 from sixpose.geometry.rotations import toward
 from sixpose.render.views import Views, is_upright
 
 HELD_OUT_EVERY = 10
 MOST_HELD_OUT = 50
+LEAST_VISIBLE = 0.1
+"""As in BOP, an instance that shows less of itself than this is not to be found."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +44,9 @@ class TrainingData:
                 raise SixposeError(f"{dataset.root}: no training frame shows {model.name}")
             every = max(HELD_OUT_EVERY, len(showing) // MOST_HELD_OUT)
             held_out |= dict.fromkeys(showing[every - 1 :: every])
-            for frame in showing:
-                for pose in poses_of(frame, model.id):
-                    _check_fit(frame, model, pose)
-                    looks.append(toward(pose.apply(model.centre)).T @ pose.R)
+            poses = [pose for frame in showing for pose in poses_of(frame, model.id)]
+            _check_fit(dataset, showing[0].camera, model, float(np.median([p.apply(model.centre)[2] for p in poses])))
+            looks += [toward(pose.apply(model.centre)).T @ pose.R for pose in poses]
         views = views or ("upright" if is_upright(np.array(looks)).mean() >= 0.95 else "any")
         return cls(dataset, models, [f for f in frames if f not in held_out], list(held_out), views)
 
@@ -73,25 +74,30 @@ class TrainingData:
 
     @cached_property
     def digest(self) -> str:
-        """Changes when any mesh, label, camera or image of the objects does."""
-        frames = frames_digest([*self.own_frames, *self.validation])
+        """Changes when an object's mesh, or a frame's labels, camera or image, does."""
+        frames = frames_digest([*self.frames, *self.validation])
         return " ".join([self.views, *map(model_digest, self.models), frames])
 
 
+def is_seen(annotation: Annotation, object_id: int) -> bool:
+    """Whether an annotation is of that object, and enough of it shows."""
+    visible = annotation.visible_fraction
+    return annotation.object_id == object_id and (visible is None or visible >= LEAST_VISIBLE)
+
+
 def poses_of(frame: Frame, object_id: int) -> list[Pose]:
-    """The true poses of one object in a frame."""
-    return [annotation.pose for annotation in frame.annotations if annotation.object_id == object_id]
+    """The true poses at which one object is seen in a frame."""
+    return [annotation.pose for annotation in frame.annotations if is_seen(annotation, object_id)]
 
 
 def frames_showing(frames: Sequence[Frame], object_id: int) -> list[Frame]:
-    """The frames that label an object."""
+    """The frames in which an object is labelled and seen."""
     return [frame for frame in frames if poses_of(frame, object_id)]
 
 
-def _check_fit(frame: Frame, model: ObjectModel, pose: Pose) -> None:
-    depth = pose.apply(model.centre)[2]
-    if depth < model.diameter / 4 or frame.camera.focal * model.diameter < 2 * depth:
+def _check_fit(dataset: Dataset, camera: Camera, model: ObjectModel, depth: float) -> None:
+    if depth < model.diameter / 4 or camera.focal * model.diameter < 2 * depth:
         raise SixposeError(
-            f"{frame.path}: {model.name} is {model.diameter:.4g} across at a depth of {depth:.4g}, which no "
-            "picture can show; mesh and poses must both be in millimetres"
+            f"{dataset.root}: {model.name} is {model.diameter:.4g} across at a typical depth of {depth:.4g}, which "
+            "no picture can show; mesh and poses must both be in millimetres"
         )

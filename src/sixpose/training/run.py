@@ -26,6 +26,8 @@ class Run:
         self.device = prepare_device(budget)
         self.states: dict[str, State] = {}
         """Of the networks trained so far, by name."""
+        self.adjusted: dict[str, int] = {}
+        """Settings that were lowered to fit the budget, by key. The model file records these values."""
         self.closing_seconds = 0.0
         """Time to keep back for what follows training."""
         self._folder, self._job = folder, job[:16]

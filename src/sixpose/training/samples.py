@@ -18,7 +18,7 @@ from sixpose.render.clutter import Clutter
 from sixpose.render.scene import Instance, Scene
 from sixpose.render.shading import Lighting
 from sixpose.render.views import random_view
-from sixpose.training.data import TrainingData, frames_showing
+from sixpose.training.data import TrainingData, frames_showing, is_seen
 from sixpose.training.settings import SampleSettings
 
 CACHED_PIXELS = 400_000_000
@@ -80,7 +80,8 @@ class SceneMaker:
             for object_id in rng.permutation([model.id, *others]):
                 self._paste_cutout(rng, scene, int(object_id), aimed=object_id == model.id)
         if scene.instances and rng.random() < s.occlusion:
-            hidden, angle = scene.instances[-1], rng.uniform(0, 2 * np.pi)
+            hidden = min(scene.instances, key=lambda each: np.abs(2 * each.pixel - size).max())
+            angle = rng.uniform(0, 2 * np.pi)
             reach = hidden.span * rng.uniform(0.25, 0.6) * np.array([np.cos(angle), np.sin(angle)])
             self._paste_clutter(rng, scene, hidden.pixel + reach)
         if rng.random() < s.colour_chance:
@@ -102,8 +103,8 @@ class SceneMaker:
         self, rng: np.random.Generator, object_id: int, size: tuple[int, int], moved: bool = True
     ) -> tuple[Scene, int]:
         """A view of a real frame of an object, and the index of the instance that it is aimed at."""
-        photo = self._photo(self._pick(rng, object_id))
-        copies = [i for i, instance in enumerate(photo.instances) if instance.model.id == object_id]
+        frame = self._pick(rng, object_id)
+        photo, copies = self._photo(frame), [i for i, each in enumerate(frame.annotations) if is_seen(each, object_id)]
         index = copies[rng.integers(len(copies))]
         aim = photo.instances[index]
         if self._settings.jitter is None:

@@ -71,6 +71,8 @@ class FitSettings(Settings):
     """Largest gradient norm; 0 for no clipping"""
     clip_each: bool = False
     """Clip each tensor by itself"""
+    settle: Share = 0
+    """Last share of training in which BatchNorm's statistics are fixed, as they are in use"""
     checks: Count = 0
     """Validations during training, of which the best is kept; 0 keeps the last weights"""
 

@@ -21,6 +21,10 @@ Sample = dict[str, np.ndarray]
 Batch = dict[str, torch.Tensor]
 
 CHECKPOINT_SECONDS = 15
+CHECK_STEPS = 200
+"""The fewest steps for each validation, so that a short run is not spent on them."""
+SETTLE_STEPS = 100
+"""Steps before BatchNorm's statistics are worth fixing."""
 PATIENCE = 25
 """Validations without a new best, after which the `plateau` schedule halves the rate."""
 CPU_PIXELS = 1_300_000
@@ -54,11 +58,13 @@ def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
     network.to(run.device.torch, memory_format=torch.channels_last)  # type: ignore[call-overload]
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(parameters, settings.rate, weight_decay=settings.weight_decay, fused=True)
+    norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
     saved = read_state(path)
     best = restore_checkpoint(path, network, optimiser) if saved else {}
     state = run.states[task.name] = saved or State()
     deadline, steps = run.deadline(until) - reserve, run.budget.steps or settings.steps
-    batches, last_saved = _batches(run, task, state.step), run.elapsed
+    batches, last_saved, last_took = _batches(run, task, state.step), run.elapsed, 0.0
+    network.train()
 
     def save() -> None:
         state.run_seconds = run.elapsed
@@ -71,6 +77,8 @@ def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
             samples = next(batches)
             state.sampling_seconds += time.monotonic() - began
             optimiser.param_groups[0]["lr"] = learning_rate(settings, state)
+            if settings.settle:
+                _settle(norms, state, settings.settle)
             loss = _step(run, task, samples, optimiser, parameters)
             if not math.isfinite(loss):
                 raise DivergedError(
@@ -80,15 +88,20 @@ def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
             state.step += 1
             state.samples += len(samples) * task.tiles**2
             state.loss = loss if state.loss is None else state.loss + (loss - state.loss) / min(state.step, 50)
-            if task.validate and state.checks < int(state.progress * settings.checks):
+            due = state.checks < min(int(state.progress * settings.checks), state.step // CHECK_STEPS)
+            if task.validate and due:
                 best = _check(task.validate(), state, network) or best
+                network.train()
             took = time.monotonic() - began
             state.training_seconds += took
             if run.budget.minutes is None:
                 state.progress = state.step / steps
+            elif left <= took + min(took, last_took):
+                # No time for another step. One slow step, which compiled or validated, says little of the next.
+                state.progress = 1
             else:
-                # A step that would end past the deadline is not begun.
-                state.progress = 1 if left < 2 * took else state.progress + (1 - state.progress) * took / left
+                state.progress += (1 - state.progress) * took / left
+            last_took = took
             show(state.progress, f"step {state.step}, loss {state.loss:.4f}")
             if run.elapsed - last_saved > CHECKPOINT_SECONDS:
                 save()
@@ -108,6 +121,17 @@ def learning_rate(settings: FitSettings, state: State) -> float:
         "decay": min(1, max((state.step + 1) / 50, 10 * state.progress), (1 - state.progress) / 0.7),
     }[settings.schedule]
     return max(settings.rate * factor, settings.lowest_rate)
+
+
+def _settle(norms: Sequence[nn.BatchNorm2d], state: State, share: float) -> None:
+    """Average BatchNorm's statistics over more batches as training goes on, and fix them for its last share.
+
+    Those of a few small batches are off by enough to bias a regressed depth by 2%.
+    """
+    for norm in norms:
+        norm.momentum = float(np.clip(20 / (state.step + 1), 0.01, 0.1))
+        if state.progress >= 1 - share and state.step >= SETTLE_STEPS:
+            norm.training = False
 
 
 def _batches(run: Run, task: Task, step: int) -> Iterator[list[Sample]]:
@@ -135,8 +159,6 @@ def _step(
 ) -> float:
     """Take one step and return its loss. A loss or gradient that is not finite changes no weight."""
     device, settings = run.device, task.settings
-    if not task.network.training:
-        task.network.train()
     optimiser.zero_grad()
     pixels = samples[0]["images"].size // 3
     piece = max(1, CPU_PIXELS // pixels) if device.is_cpu else len(samples)

@@ -11,6 +11,16 @@ from sixpose.methods.base import MethodSettings, Recipe
 from sixpose.methods.detector.settings import DetectorSettings
 from sixpose.training.settings import Amount, Count, FitSettings, Positive, Share, Size
 
+VARIANTS = ()
+DEPARTURES = (
+    ("Backgrounds", "VOC2012 photographs", "procedural"),
+    ("Crops", "resized from a whole render; stretched at an image's edge", "rendered at size; padded with black"),
+    ("Codebook rolls", "count 0° and 360° as two", "all differ"),
+    ("Perspective correction", "two turns, about x and y", "the one turn onto the viewing ray"),
+    ("True boxes", "whole pixels", "the dataset's, or else the projected mesh's, not rounded"),
+    ("Detector", "RetinaNet or SSD, trained apart", "a small centre detector, trained within the budget"),
+)
+
 
 class Settings(MethodSettings):
     """The defaults are the paper's."""

@@ -59,6 +59,7 @@ def train_object(
     def loss(outputs: Sequence[torch.Tensor], batch: Batch) -> torch.Tensor:
         return bootstrapped_loss(outputs[0], batch["clean"] / 255, settings.bootstrap)
 
+    settings = settings.changed(run.adjusted)  # Once one codebook is thinned, so are the rest.
     rotations, seconds = _plan_codebook(encoder.to(run.device.torch), maker, settings, run, turn)
     fit(run, Task(name, Autoencoder(encoder, settings), sample, loss, settings.fit), turn[1], reserve=seconds)
     with progress_bar(f"{run.label} {name} codebook".strip()) as show:
@@ -94,10 +95,10 @@ def _plan_codebook(
         began = time.monotonic()
         _encode(encoder, maker, trial, run)
         each = min(each, 1.1 * (time.monotonic() - began) / len(trial))
-    for coarser in range(1, settings.subdivisions):
+    for subdivisions in range(settings.subdivisions - 1, 0, -1):
         if len(rotations) * each > allowed:
-            rolls = min(settings.rolls, 9 * 2 ** (settings.subdivisions - coarser))
-            rotations = view_grid(settings.subdivisions - coarser, rolls, maker.views)
+            run.adjusted = {"subdivisions": subdivisions, "rolls": min(settings.rolls, 9 * 2**subdivisions)}
+            rotations = view_grid(**run.adjusted, views=maker.views)
     return rotations, len(rotations) * each
 
 

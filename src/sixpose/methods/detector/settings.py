@@ -26,4 +26,4 @@ class DetectorSettings(Settings):
         shadows=0.7,
         colour="camera",
     )
-    fit: FitSettings = FitSettings(batch=4, rate=2e-3, weight_decay=0.02, clip=2)
+    fit: FitSettings = FitSettings(batch=4, rate=2e-3, weight_decay=0.02, clip=2, settle=0.2)

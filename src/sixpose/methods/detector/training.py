@@ -42,7 +42,7 @@ class DetectorNetwork(Module):
 def detector_loss(outputs: Sequence[torch.Tensor], batch: Batch) -> torch.Tensor:
     """A focal loss toward the heat map, and L1 of the codes where it is warm."""
     (logits, codes), heat = outputs, batch["heat"]
-    counted = batch["known"][..., None, None] | (heat > 0)
+    counted = batch["known"][..., None, None] | (heat.amax(dim=1, keepdim=True) > 0)
     entropy = functional.binary_cross_entropy_with_logits(logits, heat, reduction="none")
     focal = (entropy * (logits.sigmoid() - heat).abs() * counted).sum()
     misfit = ((codes - batch["codes"]).abs().sum(dim=1) * heat.amax(dim=1)).sum()

@@ -22,6 +22,12 @@ _SCALING = {
 }
 VARIANTS = tuple(_SCALING)
 """φ."""
+DEPARTURES = (
+    ("Starting weights", "EfficientDet's, from COCO", "the backbone's, from ImageNet"),
+    ("BatchNorm in the heads and projections", "frozen", "trained, having no pretrained statistics"),
+    ("Choice of schedule and checkpoint", "on the test split", "on one in ten training frames, held out"),
+    ("Training for Occlusion", "on 15% of its scene", "none: the model is used unchanged"),
+)
 
 
 class Settings(MethodSettings):
@@ -126,6 +132,9 @@ def recipe(name: Recipe, variant: str) -> Settings:
     return paper.changed(
         {
             "input_size": 0,
+            "channels": 2 * paper.channels,
+            "bifpn_layers": paper.bifpn_layers - 2,
+            "head_depth": paper.head_depth - 1,
             "groups": 0,
             "levels": (4, 5),
             "pooling_px": 32,
@@ -137,7 +146,7 @@ def recipe(name: Recipe, variant: str) -> Settings:
             "negative_iou": 0.3,
             "rotation": "ray-columns",
             "depth": "log-size",
-            "split_loss": 4,
+            "split_loss": 3,
             "pose_weight": 0.04,
             "loss_points": 100,
             "score_threshold": 0.3,
@@ -146,6 +155,6 @@ def recipe(name: Recipe, variant: str) -> Settings:
     ).model_copy(
         update={
             "samples": WINDOWS.changed({"colour": "randaugment", "colour_chance": 0.4}),
-            "fit": FitSettings(batch=4, rate=3e-3, weight_decay=0.02, clip=2),
+            "fit": FitSettings(batch=4, rate=3e-3, weight_decay=0.02, clip=2, settle=0.3),
         }
     )

@@ -65,6 +65,6 @@ def anchor_targets(
         rows["rotation"][mine], rows["frame"][mine] = frame.T @ instance.pose.R, frame
         rows["centre"][mine] = centre[0], centre[1], depth
         rows["step"][mine] = own.strides * depth / (working.fx, working.fy)
-    classes[positive] = np.minimum(classes[positive], 0)
+    classes[positive] = 0
     classes[positive, objects] = 1
     return {"classes": classes[None], "object": objects, **rows}

@@ -7,6 +7,15 @@ from pydantic import Field
 from sixpose.methods.base import MethodSettings, Recipe
 from sixpose.training.settings import WINDOWS, FitSettings, Positive, SampleSettings, Share, Size
 
+VARIANTS = ()
+DEPARTURES = (
+    ("Renders", "10,000 by Blender Cycles", "rasterised afresh, with Phong shading"),
+    ("Backgrounds that are not from the dataset", "SUN2012 photographs", "procedural"),
+    ("Start of PnP", "P3P", "the better of P3P and SQPnP"),
+    ("A covariance near zero", "drops the keypoint", "is raised to 0.01 px²"),
+    ("Real frames", "all of the training split", "nine in ten; the rest validate"),
+)
+
 
 class Settings(MethodSettings):
     """The defaults are the paper's."""
@@ -78,5 +87,5 @@ def recipe(name: Recipe, variant: str) -> Settings:
         covariance_hypotheses=1024,
         voters=1000,
         samples=WINDOWS,
-        fit=FitSettings(batch=4, rate=2e-3, weight_decay=0.02, clip=2),
+        fit=FitSettings(batch=4, rate=3e-3, weight_decay=0.02, clip=2, settle=0.2),
     )
