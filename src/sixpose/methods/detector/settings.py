@@ -10,7 +10,7 @@ class DetectorSettings(Settings):
     """A network from timm that pools nothing over the whole picture"""
     channels: Size = 64
     """Channels of the head"""
-    score_threshold: Share = 0.1
+    score_threshold: Share = 0.3
     """Lowest score of a detection"""
     samples: SampleSettings = SampleSettings(
         real=0,

@@ -149,7 +149,6 @@ def recipe(name: Recipe, variant: str) -> Settings:
             "split_loss": 3,
             "pose_weight": 0.04,
             "loss_points": 100,
-            "score_threshold": 0.3,
             "merge": True,
         }
     ).model_copy(
