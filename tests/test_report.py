@@ -40,6 +40,7 @@ def row(recall=0.5, **changes):
         "method": "pvnet",
         "object": "cat",
         "object_id": 6,
+        "linemod": changes.get("object", "cat") in LINEMOD,
         "dataset": "lmo" if changes.get("role") == "occlusion" else "lm",
         "role": "main",
         "condition": "clean",
@@ -200,7 +201,7 @@ def test_means_are_over_the_objects_that_each_method_has(show):
 
 
 def test_a_mean_with_an_unpublished_object_has_no_published_figure(show):
-    page = show(study([row(0.5), row(0.3, object="bracket", object_id=20)]))
+    page = show(study([row(0.5), row(0.3, object="duck", object_id=20, linemod=False)]))
     assert figures(page, "#accuracy")[-1] == ["Mean", "40.0", "–"]
 
 

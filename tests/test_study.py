@@ -89,3 +89,13 @@ def test_the_demo_is_the_study_on_generated_data(tmp_path, monkeypatch):
     assert (call["minutes"], call["out"]) == (2, tmp_path)
     assert len(list(call["dataset"].glob("*/*/rgb/*.jpg"))) == 150
     assert len(list(call["occlusion"].glob("test/*/rgb/*.jpg"))) == 50
+
+
+@pytest.mark.parametrize("method", QUICK)
+def test_one_model_holds_several_real_objects(shared_data, tmp_path, method):
+    out = tmp_path / "both.sixpose"
+    manifest = sixpose.train(dataset=shared_data / "lm", method=method, settings=QUICK[method], steps=2, out=out)
+    assert [each.name for each in manifest.objects] == ["ape", "cat"]
+    assert manifest.training.steps == 2 * {"efficientpose": 1, "pvnet": 2, "aae": 3}[method]
+    evaluation = sixpose.evaluate(out, shared_data / "lmo", limit=3)
+    assert set(evaluation.scores.add_recall_per_object) == {1, 6}

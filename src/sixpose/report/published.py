@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from sixpose.data import catalog
-from sixpose.report import scores
 from sixpose.study.records import Boxes, Row
 
 # The review gave AAE the true boxes, and left the other methods to find the object.
@@ -20,7 +19,7 @@ def accuracy(rows: Sequence[Row]) -> float | None:
 
 def note(rows: Sequence[Row]) -> str | None:
     """What is known to be misprinted among the figures behind `accuracy(rows)`."""
-    notes = ((row, catalog.published_note(*_key(row))) for row in rows)
+    notes = ((row, catalog.published_note(*_key(row))) for row in rows if _as_reviewed(row))
     return " ".join(f"{row.method} on {row.object}. {text}" for row, text in notes if text) or None
 
 
@@ -31,13 +30,12 @@ def network_ms(rows: Sequence[Row]) -> float | None:
 
 
 def has_linemod_objects(rows: Sequence[Row]) -> bool:
-    """Whether the review scored any object of the study, whichever methods the study ran."""
-    # PVNet has a figure for every object in the review.
-    return any(catalog.published_accuracy("pvnet", row.object, "linemod", scores.CLEAN) is not None for row in rows)
+    """Whether any object of the study is LineMOD's."""
+    return any(row.linemod for row in rows)
 
 
 def _as_reviewed(row: Row) -> bool:
-    return row.boxes == _REVIEW_BOXES.get(row.method, "detector")
+    return row.linemod and row.boxes == _REVIEW_BOXES.get(row.method, "detector")
 
 
 def _key(row: Row) -> tuple[str, str, catalog.Benchmark, str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 from pydantic import BaseModel, ValidationError
 
+from sixpose.data.catalog import recognise
 from sixpose.data.images import read_image
 from sixpose.data.results import write_results
 from sixpose.draw.overlay import close_up
@@ -63,6 +64,8 @@ class Cell:
 
     def _row(self, evaluation: Evaluation) -> Row:
         manifest, noise = self.estimator.manifest, self.estimator.settings.training_noise
+        [subject] = manifest.objects
+        known = recognise(subject.id, subject.diameter)
         training = Training(
             **manifest.training.model_dump(),
             real_frames=manifest.data.real_frames,
@@ -71,8 +74,9 @@ class Cell:
         )
         return Row(
             method=manifest.method,
-            object=manifest.objects[0].name,
-            object_id=manifest.objects[0].id,
+            object=subject.name,
+            object_id=subject.id,
+            linemod=known is not None and known.name == subject.name,
             dataset=self.exam.dataset.name,
             role=self.role,
             condition=str(self.condition),

@@ -44,6 +44,8 @@ class Row(_Record):
     method: str
     object: str
     object_id: int
+    linemod: bool
+    """Whether it is LineMOD's object of that name, so that published figures apply."""
     dataset: str
     """The name of the dataset's folder."""
     role: Role
