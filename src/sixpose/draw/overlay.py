@@ -17,21 +17,23 @@ ESTIMATE: Colour = (255, 0, 220)
 AXES: tuple[Colour, ...] = ((255, 50, 50), (50, 220, 50), (60, 110, 255))
 
 
-def draw_outline(image: np.ndarray, model: ObjectModel, pose: Pose, camera: Camera, colour: Colour) -> None:
+def draw_outline(
+    image: np.ndarray, model: ObjectModel, pose: Pose, camera: Camera, colour: Colour, thickness: int
+) -> None:
     """The object's whole outline."""
     mask = rasterise(model, pose, camera).mask.astype(np.uint8)
     outlines = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_L1)[0]
-    cv2.drawContours(image, outlines, -1, colour, _thickness(image), cv2.LINE_AA)
+    cv2.drawContours(image, outlines, -1, colour, thickness, cv2.LINE_AA)
 
 
 def draw_estimates(
     image: np.ndarray, estimates: Sequence[Estimate], models: Mapping[int, ObjectModel], camera: Camera
 ) -> None:
     """Each estimate's outline, its axes (x red, y green, z blue), and its name and score."""
-    thickness = _thickness(image)
+    thickness = max(1, round(min(image.shape[:2]) / 480))
     for estimate in reversed(estimates):
         model = models[estimate.object_id]
-        draw_outline(image, model, estimate.pose, camera, ESTIMATE)
+        draw_outline(image, model, estimate.pose, camera, ESTIMATE, thickness)
         points = estimate.pose.apply(model.centre + np.vstack([np.zeros(3), np.eye(3) * model.diameter / 2]))
         if (points[:, 2] > NEAR).all():
             origin, *tips = np.rint(camera.project(points).clip(-1e6, 1e6)).astype(int).tolist()
@@ -56,10 +58,6 @@ def close_up(
     picture, zoom = crop_square(image, centre, side, size), size / side
     cx, cy = (np.array([camera.cx, camera.cy]) - centre) * zoom + (size - 1) / 2
     near = Camera(camera.fx * zoom, camera.fy * zoom, cx, cy, size, size)
-    draw_outline(picture, model, truth, near, TRUTH)
-    draw_outline(picture, model, estimate, near, ESTIMATE)
+    draw_outline(picture, model, truth, near, TRUTH, 3)
+    draw_outline(picture, model, estimate, near, ESTIMATE, 2)
     return picture
-
-
-def _thickness(image: np.ndarray) -> int:
-    return max(1, round(min(image.shape[:2]) / 480))

@@ -96,7 +96,7 @@ def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
             state.training_seconds += took
             if run.budget.minutes is None:
                 state.progress = state.step / steps
-            elif left <= took + min(took, last_took):
+            elif left < took + min(took, last_took):
                 # No time for another step. One slow step, which compiled or validated, says little of the next.
                 state.progress = 1
             else:

@@ -28,6 +28,7 @@ def detector_targets(scene: Scene, models: Sequence[ObjectModel]) -> dict[str, n
         if pixels >= LEAST_VISIBLE * (box[2:] - box[:2]).prod():
             spread = max(0.6 * STRIDE, instance.span / 9)
             bump = np.exp(-np.square(cells - centre).sum(axis=2) / (2 * spread**2))
+            bump /= max(bump.max(), 0.45)  # A centre between cells scores as one on a cell does.
             mine = bump > np.maximum(heat.max(axis=0), 1e-2)
             codes[mine] = encode(cells[mine], centre, instance.span, box)
             heat[indices[instance.model.id], mine] = bump[mine]
