@@ -1,6 +1,7 @@
 """What the tests of the methods share."""
 
 import sys
+from dataclasses import replace
 from subprocess import run
 
 from sixpose.data.images import read_image
@@ -20,7 +21,7 @@ STEPS = {"pvnet": 60, "efficientpose": 3, "aae": 3}
 def true_scene(dataset, frame, working):
     """A frame as a network with that working camera is given it, with its true instances."""
     image, camera = refocus(read_image(frame.path), frame.camera, working)
-    labels = visible_labels(dataset, type(frame)(**{**vars(frame), "camera": camera}))
+    labels = visible_labels(dataset, replace(frame, camera=camera))
     return Scene(image, labels, [Instance(dataset.model(a.object_id), a.pose, camera) for a in frame.annotations])
 
 

@@ -39,13 +39,7 @@ class Job:
     def digest(self) -> str:
         """The same for two jobs only if one's model or checkpoints may stand for the other's."""
         budget = replace(self.budget, minutes=self.budget.minutes and float(self.budget.minutes), threads=None)
-        parts = (
-            sixpose.__version__,
-            self.method,
-            self.settings.model_dump_json(),
-            self.data.digest,
-            budget,
-        )
+        parts = (sixpose.__version__, self.method, self.settings.model_dump_json(), self.data.digest, budget)
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def train(self, out: Path, started: float | None = None) -> Manifest:
