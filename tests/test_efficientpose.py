@@ -10,8 +10,7 @@ from method_samples import parts_with, true_scene
 
 from sixpose.data.images import read_image
 from sixpose.geometry import Camera, Pose
-from sixpose.geometry.rotations import about_axis, toward
-from sixpose.methods.efficientpose.coding import encode_rotation
+from sixpose.geometry.rotations import about_axis, matrix_to_axis_angle, matrix_to_columns, nearest_rotation, toward
 from sixpose.methods.efficientpose.loss import Loss
 from sixpose.methods.efficientpose.network import EfficientPose
 from sixpose.methods.efficientpose.settings import recipe
@@ -28,6 +27,12 @@ from sixpose.training.samples import SceneMaker
 CAMERA = Camera(500, 510, 250, 200, 512, 384)
 TOY = toy()
 recipes = pytest.mark.parametrize("name", ["budget", "paper"])
+
+
+def encode_rotation(R, chosen):
+    if chosen.rotation == "axis-angle":
+        return matrix_to_axis_angle(nearest_rotation(R)) / np.pi
+    return matrix_to_columns(R)
 
 
 def true_outputs(targets, chosen):

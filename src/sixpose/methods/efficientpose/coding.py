@@ -68,13 +68,6 @@ def rotation_frame(ray: np.ndarray, settings: Settings) -> np.ndarray:
     return np.eye(3) if settings.rotation == "axis-angle" else rot.toward(ray)
 
 
-def encode_rotation(R: np.ndarray, settings: Settings) -> np.ndarray:
-    """The code (3,) or (6,) of a rotation (3, 3) in its frame."""
-    if settings.rotation == "axis-angle":
-        return rot.matrix_to_axis_angle(rot.nearest_rotation(R)) / np.pi
-    return rot.matrix_to_columns(R)
-
-
 def decode_rotations(codes: np.ndarray, settings: Settings) -> np.ndarray:
     """Rotations (A, 3, 3) in their frame."""
     if settings.rotation == "axis-angle":
