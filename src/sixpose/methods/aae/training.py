@@ -75,7 +75,7 @@ def bootstrapped_loss(decoded: torch.Tensor, clean: torch.Tensor, share: float) 
     """The mean of each picture's largest squared errors. Counting all of them would settle on a black picture."""
     errors = (decoded - clean).square().flatten(1)
     count = max(1, round(share * errors.shape[1]))
-    # NumPy selects ten times as fast as `torch.topk` does on a CPU.
+    # NumPy selects five times as fast as `torch.topk` does on a CPU.
     least = np.partition(errors.detach().cpu().numpy(), -count, axis=1)[:, -count, None]
     threshold = torch.tensor(least, device=errors.device)
     return ((errors - threshold).relu().sum(dim=1, keepdim=True) / count + threshold).mean()
