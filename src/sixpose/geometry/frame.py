@@ -42,3 +42,8 @@ class Estimate:
     score: float
     """Higher is surer; 0 to 1 for this package's methods."""
     pose: Pose
+    covariance: np.ndarray | None = None
+    """(6, 6), if the method gives one: of the error (w, d) in `true R = exp(w) @ R` and `true t = t + d`.
+
+    w is a rotation vector in radians and d is in mm, both along the camera's axes.
+    """

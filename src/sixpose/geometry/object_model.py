@@ -58,9 +58,29 @@ class ObjectModel:
         return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
 
     @cached_property
+    def mean_colour(self) -> np.ndarray | None:
+        """Of the texture or the vertices, (3,) RGB from 0 to 255; None for a bare mesh."""
+        colours = self.colors if self.texture is None else self.texture
+        return None if colours is None else colours.reshape(-1, 3).mean(axis=0)
+
+    @cached_property
     def hull(self) -> np.ndarray:
         """The vertices of the convex hull, (N, 3), mm."""
         return convex_hull(self.vertices)
+
+    @cached_property
+    def edges(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each edge's two vertices (E, 2), and each face's sides (F, 3), int32. Coincident vertices count as one.
+
+        A side is twice its edge's index, plus one if it runs against the edge.
+        """
+        rows = (self.vertices + 0.0).view("V24").ravel()  # Adding zero makes -0 and 0 the same bytes.
+        _, first, same = np.unique(rows, return_index=True, return_inverse=True)
+        start = first[same][self.faces]
+        end = np.roll(start, -1, axis=1)
+        keys, index = np.unique(np.minimum(start, end) * len(rows) + np.maximum(start, end), return_inverse=True)
+        sides = 2 * index.reshape(-1, 3) + (start > end)
+        return np.column_stack(np.divmod(keys, len(rows))).astype(np.int32), sides.astype(np.int32)
 
     def box(self, pose: Pose, camera: Camera) -> np.ndarray:
         """The whole outline's box, hidden parts included: (left, top, right, bottom) in px, not rounded."""

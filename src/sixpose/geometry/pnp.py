@@ -31,8 +31,8 @@ def solve_pnp(
         return residuals.ravel(), (whiteners @ jacobian[:, :6].reshape(-1, 2, 6)).reshape(-1, 6)
 
     surest = np.argsort(np.trace(covariances, axis1=1, axis2=2))[:4]
-    starts = _start(points[surest], pixels[surest], K, cv2.SOLVEPNP_AP3P)
-    starts += _start(points, pixels, K, cv2.SOLVEPNP_SQPNP)
+    starts = pnp_start(points[surest], pixels[surest], K, cv2.SOLVEPNP_AP3P)
+    starts += pnp_start(points, pixels, K, cv2.SOLVEPNP_SQPNP)
     if not starts:
         return None
     vector = min(starts, key=lambda start: float(np.square(linearise(start)[0]).sum()))
@@ -52,7 +52,8 @@ def solve_pnp(
     return Pose.placing(middle, vector[3:], cv2.Rodrigues(vector[:3])[0]) if vector[5] > 0 else None
 
 
-def _start(points: np.ndarray, pixels: np.ndarray, K: np.ndarray, solver: int) -> list[np.ndarray]:
+def pnp_start(points: np.ndarray, pixels: np.ndarray, K: np.ndarray, solver: int) -> list[np.ndarray]:
+    """One of OpenCV's closed forms as a list of one vector (6,), axis-angle and then mm; empty if it fails."""
     try:
         found, turn, shift = cv2.solvePnP(points, pixels, K, None, flags=solver)
     except cv2.error:  # OpenCV asserts on degenerate points.
