@@ -66,7 +66,9 @@ def restore_checkpoint(path: Path, network: nn.Module, optimiser: torch.optim.Op
     for index, parameter in enumerate(p for g in optimiser.param_groups for p in g["params"]):
         # The fused optimiser walks a parameter and its moments in memory order, so their layouts must agree.
         optimiser.state[parameter] = {
-            name: torch.empty_like(parameter).copy_(value) if name != "step" else value.to(parameter.device).clone()
+            name: torch.empty_like(
+                parameter if value.shape == parameter.shape else value, device=parameter.device
+            ).copy_(value)
             for name, value in group(f"optimiser/{index}/").items()
         }
     return group("best/")

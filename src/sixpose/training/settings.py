@@ -53,12 +53,14 @@ class Settings(BaseModel):
 
 
 class FitSettings(Settings):
-    """How one network is optimised, by Adam."""
+    """How one network is optimised."""
 
     batch: Size
     """Pictures in a step"""
     rate: Positive
     """Highest learning rate"""
+    optimiser: Literal["adam", "muon"] = "adam"
+    """Adam, or Muon for the weight matrices and Adam for the rest"""
     schedule: Literal["constant", "halving", "plateau", "decay"] = "decay"
     """Learning rate: constant; halved ten times; halved when validation stalls; or warmed up and run down"""
     lowest_rate: Amount = 0
@@ -104,18 +106,34 @@ class SampleSettings(Settings):
     """Chance that a real frame is not augmented"""
     real_backgrounds: Share = 0
     """Chance that a background comes from a real frame rather than being procedural"""
+    repainted: Share = 0
+    """Chance that a render has the colours that real frames show, in place of the mesh's own"""
     cutouts: Count = 0
     """Real cut-outs of other objects in a fused picture, at most"""
     decoys: Amount = 0
     """Mean number of procedural objects behind a pasted one"""
+    lookalikes: Share = 0
+    """Chance that an empty picture's photograph or decoys have the object's colour; less in other pictures"""
     occlusion: Share = 0
-    """Chance of a procedural occluder"""
+    """Chance of an occluder"""
+    occluders: Size = 1
+    """Occluders of an occluded object, at most"""
+    crowding: Share = 0
+    """Chance that an occluder is a known object, which may be another copy"""
+    real_occluders: Share = 0
+    """Chance that any other occluder is cut from a real frame rather than being procedural"""
+    truncation: Share = 0
+    """Chance that the frame's edge cuts through the object"""
     shadows: Share = 0
     """Chance that a render casts a shadow"""
+    developed: Share = 0
+    """Chance that a composed picture gets a camera's soft colour edges and sharpening"""
     colour: Colour = "none"
     """Colour augmentation"""
     colour_chance: Share = 1
     """Chance of colour augmentation"""
+    faults: Share = 0
+    """Chance of motion blur, Gaussian noise or impulse noise"""
 
     @model_validator(mode="after")
     def _shows_the_object(self) -> SampleSettings:
@@ -126,7 +144,7 @@ class SampleSettings(Settings):
     @property
     def uses_real_frames(self) -> bool:
         """Whether any photograph enters a picture."""
-        return bool(self.real or self.fused or self.real_backgrounds)
+        return bool(self.real or self.fused or self.real_backgrounds or self.real_occluders or self.repainted)
 
 
 WINDOWS = SampleSettings(

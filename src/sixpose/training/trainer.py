@@ -13,6 +13,7 @@ from torch import nn
 from sixpose.errors import DivergedError
 from sixpose.progress import progress_bar
 from sixpose.training.checkpoint import State, Weights, read_state, restore_checkpoint, save_checkpoint
+from sixpose.training.muon import Muon
 from sixpose.training.run import Run
 from sixpose.training.settings import FitSettings
 
@@ -57,7 +58,11 @@ def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
     network, settings, path = task.network, task.settings, run.checkpoint(task.name)
     network.to(run.device.torch, memory_format=torch.channels_last)  # type: ignore[call-overload]
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(parameters, settings.rate, weight_decay=settings.weight_decay, fused=True)
+    optimiser: torch.optim.Optimizer
+    if settings.optimiser == "muon":
+        optimiser = Muon(parameters, settings.rate, settings.weight_decay)
+    else:
+        optimiser = torch.optim.AdamW(parameters, settings.rate, weight_decay=settings.weight_decay, fused=True)
     norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
     saved = read_state(path)
     best = restore_checkpoint(path, network, optimiser) if saved else {}
