@@ -11,11 +11,18 @@ from sixpose.methods.base import Parts, camera_arrays
 from sixpose.render.scene import Instance, Scene
 
 QUICK = {
+    "snap": {
+        "fit.batch": 8,
+        "samples.window": 64,
+        "min_score": 0,
+        "detector.fit.batch": 2,
+        "detector.score_threshold": 0.005,
+    },
     "pvnet": {"fit.batch": 2},
     "efficientpose": {"fit.batch": 1, "score_threshold": 0.005},
     "aae": {"fit.batch": 4, "subdivisions": 1, "rolls": 12, "detector.fit.batch": 1, "detector.score_threshold": 0.005},
 }
-STEPS = {"pvnet": 60, "efficientpose": 3, "aae": 3}
+STEPS = {"snap": 150, "pvnet": 60, "efficientpose": 3, "aae": 3}
 
 
 def true_scene(dataset, frame, working):

@@ -39,6 +39,17 @@ def test_predict_prints_a_line_for_each_image_and_draws_it(toy_models, images, c
         assert (np.abs(drawn - plain) > 100).any()
 
 
+def test_snap_gives_covariances_and_a_lowest_score_leaves_poses_out(toy_models, images, camera_file):
+    def poses(*options):
+        done = command("predict", toy_models["snap"], images, "--camera", camera_file, "--json", *options)
+        return [pose for line in done.stdout.splitlines() for pose in json.loads(line)["poses"]]
+
+    every = poses()
+    assert all(np.linalg.eigvalsh(np.reshape(pose["covariance"], (6, 6))).min() > 0 for pose in every)
+    best = max(every, key=lambda pose: pose["score"])
+    assert poses("--min-score", best["score"]) == [best]
+
+
 def test_evaluate_writes_results_that_score_the_same(toy_models, toy_folders, tmp_path):
     dataset, results = ("--dataset", toy_folders[0], "--json"), tmp_path / "poses.csv"
     noisy = ("--boxes", "truth", "--corrupt", "salt-pepper:0.01")
@@ -94,6 +105,7 @@ def truncate(path):
         ("predict {tmp}/none.sixpose {rgb} --camera {camera}", None, "none.sixpose: no such file"),
         ("predict {model} {rgb} --camera {camera} --draw {rgb}", None, "overwrite"),
         ("predict {model} {rgb}/000000.jpg --camera {camera}", "data/test/000001/rgb/000000.jpg", "000000.jpg"),
+        ("predict {model} {rgb} --camera {camera} --min-score 50", None, "from 0 to 1"),
         ("score {tmp}/none.csv --dataset {data}", None, "none.csv"),
     ],
 )

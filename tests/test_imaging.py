@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -7,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sixpose.errors import SixposeError
-from sixpose.geometry import Camera, Frame
+from sixpose.geometry import Camera
 from sixpose.imaging.colour import Colour, augment_colour
-from sixpose.imaging.corruptions import Condition
+from sixpose.imaging.noise import despeckle, salt_and_pepper, shake
 from sixpose.imaging.warps import crop_square, refocus, reproject, undistort
 
 CAMERA = Camera(200, 210, 81.3, 57.9, 160, 120)
@@ -59,23 +58,22 @@ def test_a_crop_is_centred(side):
     np.testing.assert_allclose(centre_of(crop_square(spot(pixel), pixel, side, 64)), 31.5, atol=0.1)
 
 
-def test_salt_and_pepper_hits_the_stated_share_of_channels_by_seed_and_frame():
-    noise = Condition.parse("Salt-Pepper: 0.05")
-    first, second = (Frame(1, image_id, Path(), CAMERA) for image_id in (1, 2))
-    noisy = noise.apply(GREY, first, 0)
-    assert [(noisy == value).mean() for value in (0, 255)] == pytest.approx([0.025, 0.025], abs=0.001)
-    assert (noisy != 128).all(axis=2).mean() < 0.001
-    assert (GREY == 128).all()
-    np.testing.assert_array_equal(noisy, noise.apply(GREY, first, 0))
-    assert (noisy != noise.apply(GREY, second, 0)).any()
-    assert (noisy != noise.apply(GREY, first, 1)).any()
-    assert str(noise) == "salt-pepper:0.05"
+def test_despeckling_mends_impulses_and_leaves_a_clean_picture_alone():
+    clean = spot((80, 60), sigma=20)
+    clean[20:40, 20:40] = 255
+    np.testing.assert_array_equal(despeckle(clean)[:, 42:], clean[:, 42:])
+    assert (despeckle(clean) != clean).any(axis=2).sum() == 4  # The square's corners.
+    noisy = salt_and_pepper(clean, np.random.default_rng(0), 0.05)
+    before, after = (np.abs(each.astype(int) - clean).mean() for each in (noisy, despeckle(noisy)))
+    assert after < before / 20
 
 
-@pytest.mark.parametrize("text", ["fog:1", "salt-pepper", "salt-pepper:5", "salt-pepper:nan", "clean:1"])
-def test_a_bad_condition_is_named(text):
-    with pytest.raises(SixposeError, match=text):
-        Condition.parse(text)
+@given(st.integers(0, 10**6))
+def test_motion_blur_spreads_a_spot_and_does_not_move_it(seed):
+    sharp = spot((70, 50), sigma=1.5)
+    shaken = shake(sharp, np.random.default_rng(seed), 5)
+    assert shaken.max() < 0.8 * sharp.max()
+    np.testing.assert_allclose(centre_of(shaken), (70, 50), atol=0.01)
 
 
 @given(st.integers(0, 10**6), st.sampled_from(get_args(Colour)))

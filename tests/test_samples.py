@@ -10,6 +10,7 @@ from sixpose.geometry import Annotation, Pose
 from sixpose.methods.registry import Method
 from sixpose.render.raster import rasterise
 from sixpose.training.data import TrainingData
+from sixpose.training.photos import Photos
 from sixpose.training.samples import SceneMaker
 from sixpose.training.settings import WINDOWS, SampleSettings
 
@@ -67,3 +68,14 @@ def test_poses_in_metres_are_refused(toy_data, monkeypatch):
     monkeypatch.setattr(toy_data.dataset, "frames", lambda split: [tiny])
     with refused(toy_data.dataset.root, "millimetres"):
         TrainingData.split(toy_data.dataset, [1])
+
+
+def test_lookalike_backgrounds_are_of_the_objects_colour_but_not_the_object(linemod):
+    data = TrainingData.split(linemod, [1])
+    photos, rng, distances = Photos(replace(data, frames=data.frames[:5]), data.camera), np.random.default_rng(0), []
+    for lookalike in [True, False] * 100:
+        scene, pixel = photos.place(rng, 1, lookalike)
+        x, y = pixel.astype(int)
+        distances.append(np.linalg.norm(scene.image[y, x] - scene.image[scene.labels == 1].mean(axis=0)))
+        assert not (lookalike and scene.labels[y, x])
+    assert np.median(distances[::2]) < 0.7 * np.median(distances[1::2])

@@ -10,7 +10,7 @@ from sixpose.errors import SixposeError
 from sixpose.geometry import Annotation, Pose
 
 CHANGES = {f"{method}.{key}": value for method, changes in QUICK.items() for key, value in changes.items()}
-NOISE = ["clean", "salt-pepper:0.004", "salt-pepper:0.01", "salt-pepper:0.05"]
+CONDITIONS = ["clean", "salt-pepper:0.004", "salt-pepper:0.01", "salt-pepper:0.05", "background"]
 
 
 def written(folder):
@@ -35,8 +35,12 @@ def again(toy_folders, out, **changes):
 
 def test_every_method_is_scored_under_every_condition(study):
     rows = json.loads((study / "results.json").read_text())
-    entrants = [("pvnet", "detector"), ("efficientpose", "detector"), ("aae", "truth"), ("aae", "detector")]
-    exams = [*(("toy", condition) for condition in NOISE), ("toy-occluded", "clean")]
+    entrants = [
+        *((name, "detector") for name in ("snap", "pvnet", "efficientpose")),
+        ("aae", "truth"),
+        ("aae", "detector"),
+    ]
+    exams = [*(("toy", condition) for condition in CONDITIONS), ("toy-occluded", "clean")]
     assert [(r["method"], r["boxes"], r["dataset"], r["condition"]) for r in rows] == [
         (*entrant, *exam) for entrant in entrants for exam in exams
     ]
@@ -51,7 +55,7 @@ def test_every_method_is_scored_under_every_condition(study):
 def test_finished_work_is_skipped(study, toy_folders):
     before, page = written(study), (study / "report.html").read_text()
     results = (study / "results.json").read_text()
-    assert len(again(toy_folders, study).rows) == 20
+    assert len(again(toy_folders, study).rows) == 30
     assert written(study) == before
     assert (study / "results.json").read_text() == results
     assert (study / "report.html").read_text().count("base64") == page.count("base64")
@@ -64,14 +68,14 @@ def test_a_change_redoes_only_what_depends_on_it_and_loses_nothing(study, toy_fo
     again(toy_folders, out, methods="pvnet", settings={"pvnet.fit.batch": 2}, **changes)
     assert before.items() <= written(out).items()
     new = [path.suffix for path in written(out) if path not in before]
-    assert (new.count(".sixpose"), new.count(".json")) == (models, 5)
+    assert (new.count(".sixpose"), new.count(".json")) == (models, 6)
 
 
 def test_a_method_that_diverges_is_named_and_the_rest_is_reported(study, toy_folders, tmp_path):
     out = shutil.copytree(study, tmp_path / "study")
     with pytest.raises(SixposeError, match=r"pvnet on toy: .*diverged"):
         again(toy_folders, out, settings=CHANGES | {"pvnet.field_weight": 1e39})
-    assert {row["method"] for row in json.loads((out / "results.json").read_text())} == {"efficientpose", "aae"}
+    assert {row["method"] for row in json.loads((out / "results.json").read_text())} == {"snap", "efficientpose", "aae"}
     assert "diverged" in (out / "report.html").read_text()
 
 
@@ -86,7 +90,7 @@ def test_the_demo_is_the_study_on_generated_data(tmp_path, monkeypatch):
     monkeypatch.setattr("sixpose.api.demo.compare", lambda **arguments: calls.append(arguments))
     sixpose.demo(out=tmp_path)
     [call] = calls
-    assert (call["minutes"], call["out"]) == (2, tmp_path)
+    assert (call["minutes"], call["out"]) == (1.5, tmp_path)
     assert len(list(call["dataset"].glob("*/*/rgb/*.jpg"))) == 150
     assert len(list(call["occlusion"].glob("test/*/rgb/*.jpg"))) == 50
 
@@ -96,6 +100,6 @@ def test_one_model_holds_several_real_objects(shared_data, tmp_path, method):
     out = tmp_path / "both.sixpose"
     manifest = sixpose.train(dataset=shared_data / "lm", method=method, settings=QUICK[method], steps=2, out=out)
     assert [each.name for each in manifest.objects] == ["ape", "cat"]
-    assert manifest.training.steps == 2 * {"efficientpose": 1, "pvnet": 2, "aae": 3}[method]
+    assert manifest.training.steps == 2 * {"snap": 2, "efficientpose": 1, "pvnet": 2, "aae": 3}[method]
     evaluation = sixpose.evaluate(out, shared_data / "lmo", limit=3)
     assert set(evaluation.scores.add_recall_per_object) == {1, 6}

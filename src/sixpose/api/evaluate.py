@@ -7,8 +7,8 @@ from sixpose.data.bop import Dataset
 from sixpose.data.results import write_results
 from sixpose.errors import SixposeError
 from sixpose.files import PathLike, check_writable, refuse_overwriting
-from sixpose.imaging.corruptions import Condition
 from sixpose.methods.estimator import load
+from sixpose.study.conditions import Condition
 from sixpose.study.evaluation import Evaluation, Exam, run_exam
 from sixpose.study.records import Boxes
 from sixpose.training.budget import check_seed
@@ -22,21 +22,22 @@ def evaluate(
     limit: int | None = None,
     boxes: Boxes = "detector",
     results: PathLike | None = None,
+    min_score: float | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Evaluation:
     """Score and time a model on the test frames of the objects that it knows.
 
-    `corrupt` is a condition such as `salt-pepper:0.05`, drawn from `seed`. `limit` takes that many frames,
-    evenly spaced. `boxes="truth"` gives the true boxes to a method that can start from boxes. `results` is a
-    BOP results file to write.
+    `corrupt` is a condition such as `salt-pepper:0.05` or `background`, drawn from `seed`. `limit` takes that many
+    frames, evenly spaced. `boxes="truth"` gives the true boxes to a method that can start from boxes. `results` is
+    a BOP results file to write. `min_score` is as for `predict`.
     """
     check_choice("boxes", boxes, Boxes)
     check_seed(seed)
     condition, source, estimator = (
         Condition.parse(corrupt),
         Dataset(Path(dataset)),
-        load(model, threads=threads),
+        load(model, threads=threads, min_score=min_score),
     )
     if boxes == "truth" and not estimator.solver.takes_boxes:
         raise SixposeError(f"{model}: {estimator.manifest.method} finds objects by itself, and takes no boxes")

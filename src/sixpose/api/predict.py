@@ -24,9 +24,10 @@ class Prediction:
     """Best first."""
 
     def to_json(self) -> dict[str, Any]:
-        """With R as nine numbers, row by row, and t in mm."""
+        """With t in mm, and R and any covariance as numbers row by row."""
         poses = [
             {"object": e.object, "score": e.score, "R": e.pose.R.ravel().tolist(), "t": e.pose.t.tolist()}
+            | ({} if e.covariance is None else {"covariance": e.covariance.ravel().tolist()})
             for e in self.poses
         ]
         return {"frame": self.frame, "poses": poses}
@@ -38,11 +39,13 @@ def predict(
     camera: Camera | PathLike,
     *,
     draw: PathLike | None = None,
+    min_score: float | None = None,
     threads: int | None = None,
 ) -> Iterator[Prediction]:
     """Find poses in an image, or in each image of a folder. Each is read, and drawn, as the iterator reaches it.
 
     `draw` is where overlays go: an image file for one image, or a folder, in which they keep their names.
+    `min_score` replaces the model's own lowest score of a reported pose.
     """
     source = Path(source)
     if not source.exists():
@@ -51,7 +54,7 @@ def predict(
     if not paths:
         raise SixposeError(f"{source}: no images in this folder")
     lens = camera if isinstance(camera, Camera) else Camera.read(camera)
-    estimator = load(model, threads=threads)
+    estimator = load(model, threads=threads, min_score=min_score)
     overlays: Sequence[Path | None] = [None] * len(paths)
     if draw is not None:
         draw = Path(draw)
@@ -65,9 +68,9 @@ def predict(
 def _predict(estimator: Estimator, path: Path, camera: Camera, overlay: Path | None) -> Prediction:
     image = read_image(path)
     with about_file(path):
-        image, camera = undistort(image, camera.for_image(image))
         poses = estimator.predict(image, camera)
     if overlay is not None:
+        image, camera = undistort(image, camera.for_image(image))
         draw_estimates(image, poses, estimator.models, camera)
         write_image(overlay, image)
     return Prediction(path.name, poses)

@@ -7,7 +7,7 @@ from typing import Any
 
 from sixpose.api.arguments import Names, check_choice, choose_objects
 from sixpose.data.bop import Dataset
-from sixpose.errors import needs_extra
+from sixpose.errors import SixposeError, needs_extra
 from sixpose.files import PathLike
 from sixpose.methods.base import Recipe
 from sixpose.methods.registry import Method
@@ -22,7 +22,8 @@ def train(
     dataset: PathLike,
     out: PathLike,
     objects: Names | None = None,
-    method: str = "pvnet",
+    mesh_only: bool = False,
+    method: str = "snap",
     recipe: Recipe = "budget",
     settings: Mapping[str, Any] | None = None,
     views: Views | None = None,
@@ -34,16 +35,20 @@ def train(
 ) -> Manifest:
     """Train one model of some objects on a dataset's training split, write it to `out`, and describe it.
 
-    `minutes` is the wall time from this call to the file.
+    With `mesh_only` it uses the dataset's meshes and camera, and no frame. `minutes` is the wall time from this
+    call to the file.
     `steps`, instead, is given to each network. `settings` changes the recipe by dotted key. A killed run goes
     on from its last checkpoint when called again with the same arguments.
     """
     started = time.monotonic()
     budget, chosen = Budget(minutes, steps, seed, threads, precision), Method.named(method)
-    recipe_settings = chosen.recipe(recipe).changed(settings or {})
+    defaults = chosen.recipe(recipe)
+    recipe_settings = (defaults.for_meshes() if mesh_only else defaults).changed(settings or {})
+    if mesh_only and recipe_settings.uses_real_frames:
+        raise SixposeError("these settings need real frames, and training from the meshes alone has none")
     check_choice("views", views or "any", Views)
     source = Dataset(Path(dataset))
-    data = TrainingData.split(source, choose_objects(source, objects), views)
+    data = (TrainingData.of_meshes if mesh_only else TrainingData.split)(source, choose_objects(source, objects), views)
     with needs_extra("train"):
         from sixpose.methods.job import Job
 

@@ -36,10 +36,13 @@ def train(
     dataset: options.Dataset,
     out: Annotated[Path, Option(metavar="FILE", help="The .sixpose file to write.")],
     objects: options.Objects = None,
-    method: Annotated[str, Option(help="pvnet, efficientpose, efficientpose:PHI or aae.")] = "pvnet",
+    mesh_only: Annotated[bool, Option("--mesh-only", help="Use the meshes and the camera, and no frame.")] = False,
+    method: Annotated[str, Option(help="snap, pvnet, efficientpose, efficientpose:PHI or aae.")] = "snap",
     recipe: options.Recipe = "budget",
     changes: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting.")] = None,
-    views: Annotated[str | None, Option(metavar="any|upright", help="To render.  [default: as the frames]")] = None,
+    views: Annotated[
+        str | None, Option(metavar="any|upright", help="To render.  [default: as the frames, or any]")
+    ] = None,
     minutes: options.Minutes = None,
     steps: options.Steps = None,
     seed: options.Seed = 0,
@@ -51,6 +54,7 @@ def train(
         dataset=dataset,
         out=out,
         objects=objects,
+        mesh_only=mesh_only,
         method=method,
         recipe=cast(Any, recipe),
         settings=options.parse_settings(changes),
@@ -70,11 +74,12 @@ def predict(
     source: Annotated[Path, Argument(help="An image, or a folder of images.")],
     camera: Annotated[Path, Option(metavar="FILE", help="BOP, OpenCV or ROS calibration, or a 3×3 matrix.")],
     draw: Annotated[Path | None, Option(help="Write overlays: to an image file, or into a folder.")] = None,
+    min_score: options.MinScore = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
     """Find poses in images."""
-    for prediction in sixpose.predict(model, source, camera, draw=draw, threads=threads):
+    for prediction in sixpose.predict(model, source, camera, draw=draw, min_score=min_score, threads=threads):
         print(json.dumps(prediction.to_json()) if as_json else output.prediction_text(prediction), flush=True)
 
 
@@ -82,10 +87,11 @@ def predict(
 def evaluate(
     model: options.Model,
     dataset: options.Dataset,
-    corrupt: Annotated[str, Option(metavar="KIND:AMOUNT", help="Such as salt-pepper:0.05.")] = "clean",
+    corrupt: Annotated[str, Option(metavar="KIND", help="salt-pepper:AMOUNT or background.")] = "clean",
     limit: options.Limit = None,
     boxes: Annotated[str, Option(metavar="detector|truth", help="Where AAE's boxes come from.")] = "detector",
     results: Annotated[Path | None, Option(metavar="OUT.csv", help="Write the poses in BOP's format.")] = None,
+    min_score: options.MinScore = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
     as_json: options.Json = False,
@@ -98,6 +104,7 @@ def evaluate(
         limit=limit,
         boxes=cast(Any, boxes),
         results=results,
+        min_score=min_score,
         seed=seed,
         threads=threads,
     )
@@ -154,7 +161,7 @@ def compare(
 @app.command()
 def demo(
     out: Annotated[Path, Option(metavar="DIR", help="The demo's folder.")] = Path("demo"),
-    minutes: Annotated[float | None, Option(help="Wall time for each method.  [default: 2]")] = None,
+    minutes: Annotated[float | None, Option(help="Wall time for each method.  [default: 1.5]")] = None,
     steps: options.Steps = None,
     threads: options.Threads = None,
 ) -> None:

@@ -17,6 +17,7 @@ Seed = Annotated[int, Option(help="Of everything random.")]
 Threads = Annotated[int | None, Option(help="CPU threads.  [default: one a core]")]
 Precision = Annotated[str, Option(metavar="auto|float32|bfloat16", help="Of training.")]
 Limit = Annotated[int | None, Option(help="Test on this many frames, evenly spaced.")]
+MinScore = Annotated[float | None, Option(help="Leave out poses that score less.  [default: the model's]")]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on stdout.")]
 
 

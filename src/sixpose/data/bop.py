@@ -13,7 +13,7 @@ from sixpose.data.bop_scene import read_scene
 from sixpose.data.catalog import recognise
 from sixpose.data.meshes import read_mesh
 from sixpose.errors import SixposeError
-from sixpose.geometry import Frame, ObjectModel
+from sixpose.geometry import Camera, Frame, ObjectModel
 
 Split = Literal["train", "test"]
 
@@ -81,12 +81,25 @@ class Dataset:
         """The mesh to measure errors on: the resampled one in `models_eval/`, if there is that folder."""
         return self._read_model(self._eval_folder, object_id)
 
+    def camera(self) -> Camera:
+        """The camera in `camera.json`, or where there is none, that of the first training frame."""
+        path = self.root / "camera.json"
+        if not path.exists():
+            if not any((self.root / name).is_dir() for name in _SPLIT_FOLDERS["train"]):
+                raise SixposeError(f"{self.root}: no camera.json, and no train/ folder to take a camera from")
+            return self.frames("train")[0].camera
+        camera = Camera.read(path)
+        if not camera.width:
+            raise SixposeError(f"{path}: no width and height")
+        return camera
+
     def frames(self, split: Split) -> list[Frame]:
         """The frames of a split, by scene and image id. No image is decoded."""
         if split not in self._frames:
             folder = next(filter(Path.is_dir, (self.root / name for name in _SPLIT_FOLDERS[split])), None)
             if folder is None:
-                raise SixposeError(f"{self.root}: no {split}/ folder")
+                hint = "; train can use the meshes alone, with --mesh-only" * (split == "train")
+                raise SixposeError(f"{self.root}: no {split}/ folder{hint}")
             scenes = {int(path.name): path for path in folder.glob("*") if path.name.isdecimal()}
             if not scenes:
                 raise SixposeError(f"{folder}: no scene folders, such as 000001/")

@@ -13,6 +13,7 @@ from sixpose.errors import SixposeError
 from sixpose.files import write_json
 from sixpose.geometry import Annotation, Camera, ObjectModel
 
+CAMERA_KEYS = ("fx", "fy", "cx", "cy", "width", "height")
 LabelledImage = tuple[np.ndarray, Camera, Sequence[Annotation]]
 """Pixels (H, W, 3), uint8 RGB, with their camera and true poses."""
 
@@ -23,14 +24,17 @@ def write_dataset(root: Path, models: Sequence[ObjectModel], splits: Mapping[str
     `models/models_info.json` is written last, so a new folder is no dataset until it is whole.
     """
     for split, images in splits.items():
-        _write_scene(root / split / "000001", images)
+        camera = _write_scene(root / split / "000001", images)
+        if camera is not None:
+            write_json(root / "camera.json", {key: getattr(camera, key) for key in CAMERA_KEYS} | {"depth_scale": 1.0})
     for model in models:
         write_mesh(root / "models" / mesh_name(model.id), model)
     write_json(root / "models" / "models_info.json", {model.id: _model_info(model) for model in models})
 
 
-def _write_scene(folder: Path, images: Iterable[LabelledImage]) -> None:
-    cameras, truths, infos = {}, {}, {}
+def _write_scene(folder: Path, images: Iterable[LabelledImage]) -> Camera | None:
+    """Write a scene, and return its last image's camera."""
+    cameras, truths, infos, camera = {}, {}, {}, None
     for image_id, (rgb, camera, annotations) in enumerate(images):
         if camera.distortion:
             raise SixposeError(f"{folder}: BOP's layout cannot hold lens distortion; undistort the images")
@@ -47,6 +51,7 @@ def _write_scene(folder: Path, images: Iterable[LabelledImage]) -> None:
     write_json(folder / "scene_camera.json", cameras)
     write_json(folder / "scene_gt.json", truths)
     write_json(folder / "scene_gt_info.json", infos)
+    return camera
 
 
 def _truth(annotation: Annotation) -> dict[str, Any]:

@@ -21,3 +21,43 @@ def gaussian_noise(image: np.ndarray, rng: np.random.Generator, sigma: float) ->
 def blur(image: np.ndarray, sigma: float) -> np.ndarray:
     """Blur with a Gaussian of `sigma` px."""
     return cv2.GaussianBlur(image, (0, 0), sigma) if sigma > 0.2 else image
+
+
+def shake(image: np.ndarray, rng: np.random.Generator, length: float) -> np.ndarray:
+    """Motion blur along a random direction, about `length` px long. It moves no edge."""
+    reach, angle = np.arange(-3, 4), rng.uniform(0, np.pi)
+    x, y = np.meshgrid(reach, reach)
+    along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+    kernel = np.clip((length + 1) / 2 - np.abs(along), 0, 1) * np.clip(1 - np.abs(across), 0, 1)
+    return cv2.filter2D(image, -1, kernel / kernel.sum())
+
+
+def develop(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A render with a camera's look: soft, grainy, at times demosaiced, sharpened, and with its colours blurred."""
+    image = gaussian_noise(blur(image, rng.uniform(0, 0.7)), rng, rng.uniform(0, 3))
+    if rng.random() < 0.5:
+        mosaic = image[..., 1].copy()
+        mosaic[::2, ::2], mosaic[1::2, 1::2] = image[::2, ::2, 0], image[1::2, 1::2, 2]
+        image = cv2.cvtColor(mosaic, cv2.COLOR_BayerRGGB2RGB_EA)
+    image = cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb)
+    luma, amount = image[..., 0].copy(), rng.uniform(0, 1)
+    image = blur(image, rng.uniform(0.3, 1.4))
+    image[..., 0] = cv2.addWeighted(luma, 1 + amount, blur(luma, 1), -amount, 0)
+    return cv2.cvtColor(image, cv2.COLOR_YCrCb2RGB)
+
+
+def sensor_fault(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One of motion blur, Gaussian noise and impulse noise, at a random strength."""
+    kind = rng.random()
+    if kind < 0.25:
+        return shake(image, rng, rng.uniform(1.5, 5))
+    if kind < 0.75:
+        return gaussian_noise(image, rng, 20 * rng.random() ** 2 + 1)
+    return salt_and_pepper(image, rng, 0.08 * rng.random() ** 2)
+
+
+def despeckle(image: np.ndarray) -> np.ndarray:
+    """Replace each stuck value, a 0 or 255 that is far from the median of its 3×3 neighbours, by that median."""
+    median = cv2.medianBlur(image, 3)
+    stuck = (image + np.uint8(1) < 2) & (cv2.absdiff(image, median) > 24)
+    return cv2.copyTo(median, stuck.view(np.uint8), image.copy())

@@ -57,10 +57,17 @@ def pad_to_multiple(image: np.ndarray, multiple: int) -> np.ndarray:
     return cv2.copyMakeBorder(image, 0, -height % multiple, 0, -width % multiple, cv2.BORDER_CONSTANT)
 
 
+def supersampling(shrink: float) -> int:
+    """How many times finer to sample a crop that has `shrink` image pixels to each of its own.
+
+    Sampling finely and then averaging avoids aliasing at a cost that does not grow with the image.
+    """
+    return int(np.clip(np.ceil(shrink - 0.25), 1, 8))
+
+
 def crop_square(image: np.ndarray, centre: np.ndarray, side: float, size: int) -> np.ndarray:
     """The square of `side` px around `centre` (x, y) as (size, size, C), black outside the image."""
-    # Sampling finely and then averaging avoids aliasing at a cost that does not grow with the image.
-    fine = size * int(np.clip(np.ceil(side / size - 0.25), 1, 8))
+    fine = size * supersampling(side / size)
     scale = fine / side
     warp = np.c_[scale * np.eye(2), (fine - 1) / 2 - scale * np.asarray(centre)]
     return resize(cv2.warpAffine(image, warp, (fine, fine)), size, size)

@@ -15,6 +15,7 @@ Recipe = Literal["budget", "paper"]
 Arrays = dict[str, np.ndarray]
 Boxes = Mapping[int, Sequence[np.ndarray]]
 """By object id, the (left, top, right, bottom) in px of each copy's whole outline."""
+M = TypeVar("M", bound="MethodSettings")
 
 
 class MethodSettings(Settings):
@@ -30,8 +31,19 @@ class MethodSettings(Settings):
         """The kinds of pixel noise that training pictures hold."""
         return frozenset()
 
+    @property
+    def lowest_score(self) -> float:
+        """Poses that score less are not reported, unless a user asks for them."""
+        return 0.0
 
-M = TypeVar("M", bound=MethodSettings)
+    def for_meshes(self: M) -> M:
+        """The settings for training with no photograph: renders take the place of real and fused pictures."""
+        values = {key: value for key, value, _ in self.flattened()}
+        changes = {}
+        for group in (key.removesuffix("rendered") for key in values if key.endswith("samples.rendered")):
+            changes[group + "rendered"] = sum(values[group + kind] for kind in ("real", "rendered", "fused"))
+            changes |= {group + key: 0 for key in ("real", "fused", "real_backgrounds", "real_occluders", "repainted")}
+        return self.changed(changes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +76,9 @@ class Solver(ABC):
 
     takes_boxes = False
     """Whether it can start from given boxes."""
+    takes_distortion = False
+    """Whether it allows for lens distortion itself. If not, it is given an undistorted image."""
 
     @abstractmethod
     def solve(self, image: np.ndarray, camera: Camera, boxes: Boxes | None = None) -> list[Estimate]:
-        """The objects in an RGB image (H, W, 3) uint8, taken by a camera of that size with no distortion."""
+        """The objects in an RGB image (H, W, 3) uint8, taken by a camera of that size."""

@@ -23,7 +23,9 @@ Runtime = Literal["onnx", "torch"]
 class Estimator:
     """Finds the poses of the objects that a model knows."""
 
-    def __init__(self, content: ModelFile, runtime: Runtime = "onnx", threads: int | None = None) -> None:
+    def __init__(
+        self, content: ModelFile, runtime: Runtime = "onnx", threads: int | None = None, min_score: float | None = None
+    ) -> None:
         self.manifest = content.manifest
         self.models = {model.id: model for model in content.models}
         """The objects, by id."""
@@ -32,6 +34,10 @@ class Estimator:
         """All the time spent inside the networks so far."""
         method = Method.named(content.manifest.method)
         self.settings: MethodSettings = method.module("settings").Settings(**content.manifest.settings)
+        if min_score is not None and not 0 <= min_score <= 1:
+            raise SixposeError(f"the lowest score must be from 0 to 1, not {min_score:g}")
+        self.min_score = self.settings.lowest_score if min_score is None else min_score
+        """Poses that score less are left out."""
         if runtime == "onnx":
             networks = {name: onnx_network(graph, self.threads) for name, graph in content.graphs.items()}
         elif runtime == "torch":
@@ -54,8 +60,10 @@ class Estimator:
             raise SixposeError("the image must be an RGB array of shape (height, width, 3) and type uint8")
         if boxes is not None and not self.solver.takes_boxes:
             raise SixposeError(f"{self.manifest.method} finds objects by itself, and takes no boxes")
-        image, camera = undistort(np.ascontiguousarray(image), camera.for_image(image))
-        return solve_or_miss(self.solver, image, camera, boxes)
+        image, camera = np.ascontiguousarray(image), camera.for_image(image)
+        if not self.solver.takes_distortion:
+            image, camera = undistort(image, camera)
+        return [found for found in solve_or_miss(self.solver, image, camera, boxes) if found.score >= self.min_score]
 
     def _timed(self, network: Network) -> Network:
         def run(images: np.ndarray) -> list[np.ndarray]:
@@ -80,11 +88,16 @@ def solve_or_miss(solver: Solver, image: np.ndarray, camera: Camera, boxes: Boxe
     return sorted((e for e in found if e.pose.is_finite and np.isfinite(e.score)), key=lambda e: -e.score)
 
 
-def load(path: PathLike, *, runtime: Runtime = "onnx", threads: int | None = None) -> Estimator:
-    """Open a `.sixpose` file. The `torch` runtime gives the same poses, and needs the `train` extra."""
+def load(
+    path: PathLike, *, runtime: Runtime = "onnx", threads: int | None = None, min_score: float | None = None
+) -> Estimator:
+    """Open a `.sixpose` file. The `torch` runtime gives the same poses, and needs the `train` extra.
+
+    `min_score` replaces the model's own lowest score of a reported pose.
+    """
     content = read_model(Path(path))
     with reading_model(Path(path)):
-        return Estimator(content, runtime, threads)
+        return Estimator(content, runtime, threads, min_score)
 
 
 def _on_pytorch(modules: dict, content: ModelFile) -> dict[str, Network]:

@@ -23,6 +23,7 @@ from sixpose.errors import SixposeError
 from sixpose.methods.base import MethodSettings
 
 BUILT_IN = {
+    "snap": "sixpose.methods.snap",
     "pvnet": "sixpose.methods.pvnet",
     "efficientpose": "sixpose.methods.efficientpose",
     "aae": "sixpose.methods.aae",

@@ -31,18 +31,32 @@ class Clutter:
         canvas = self._canvas(int(rng.integers(self._stock)))
         return cv2.warpAffine(canvas, warp, (width, height), borderMode=cv2.BORDER_REFLECT)
 
-    def occluder(self, rng: np.random.Generator, size: int) -> np.ndarray:
-        """A shaded lump or a flat patterned shape, (size, size, 4) uint8 premultiplied RGBA."""
+    def occluder(self, rng: np.random.Generator, size: int, pattern: np.ndarray | None = None) -> np.ndarray:
+        """A shaded lump or a flat patterned shape, (size, size, 4) uint8 premultiplied RGBA.
+
+        A `pattern` (size, size, 3) uint8 fills either shape.
+        """
         if rng.random() < 0.7:
             turn = cv2.getRotationMatrix2D((DECOY / 2, DECOY / 2), rng.uniform(0, 360), size / DECOY)
             turn[:, 2] += (size - DECOY) / 2
             picture = cv2.warpAffine(self._decoy(int(rng.integers(self._stock))), turn, (size, size))
-            return picture.take([*rng.permutation(3), 3], axis=2)
-        alpha = np.zeros((size, size), np.uint8)
-        corners = cv2.convexHull(rng.integers(0, size, (rng.integers(4, 12), 2), np.int32))
-        cv2.fillConvexPoly(alpha, corners, 255, cv2.LINE_AA)
-        picture = np.dstack([self.background(rng, size, size, zoom=3), alpha])
+            if pattern is None:
+                return picture.take([*rng.permutation(3), 3], axis=2)
+            alpha = picture[..., 3]
+        else:
+            alpha = np.zeros((size, size), np.uint8)
+            corners = cv2.convexHull(rng.integers(0, size, (rng.integers(4, 12), 2), np.int32))
+            cv2.fillConvexPoly(alpha, corners, 255, cv2.LINE_AA)
+        picture = np.dstack([self.background(rng, size, size, zoom=3) if pattern is None else pattern, alpha])
         return cv2.cvtColor(picture, cv2.COLOR_RGBA2mRGBA)
+
+
+def tinted(picture: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """A premultiplied RGBA picture (H, W, 4) uint8 with its shading kept, and `colour` (3,) as its mean."""
+    *sums, alpha = cv2.sumElems(picture)
+    mix = np.diag([0, 0, 0, 1.0])
+    mix[:3, :3] = colour[:, None] * alpha / (255 * sum(sums) + 1)
+    return cv2.transform(picture, mix)
 
 
 def _paint(rng: np.random.Generator, shapes: int = 600) -> np.ndarray:

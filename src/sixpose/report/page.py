@@ -42,6 +42,7 @@ def write_report(study: Study, path: Path) -> None:
         training=tables.training(rows),
         differences={method: tables.differences(changed) for method, changed in study.differences.items()},
         has_true_boxes=any(row.boxes == "truth" for row in rows),
+        has_background=any(row.condition == "background" for row in rows),
         has_published=any(published.accuracy([row]) is not None for row in rows),
         has_linemod=published.has_linemod_objects(rows),
         review=catalog.REVIEW,

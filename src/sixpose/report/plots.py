@@ -53,8 +53,9 @@ class Plot:
 
 
 def accuracy_against_noise(rows: Sequence[Row]) -> list[Plot]:
-    """A plot for each kind of corruption, from clean frames through its amounts."""
-    kinds = groupby(scores.corruptions(rows), key=lambda name: scores.split_condition(name)[0])
+    """A plot for each kind of noise, from clean frames through its amounts."""
+    noises = [name for name in scores.corruptions(rows) if scores.split_condition(name)[1]]
+    kinds = groupby(noises, key=lambda name: scores.split_condition(name)[0])
     return [_noise_plot(rows, kind, [scores.CLEAN, *conditions]) for kind, conditions in kinds]
 
 

@@ -14,8 +14,8 @@ from sixpose.data.results import write_results
 from sixpose.draw.overlay import close_up
 from sixpose.errors import SixposeError
 from sixpose.files import read_bytes, write_bytes
-from sixpose.imaging.corruptions import Condition
 from sixpose.methods.estimator import Estimator
+from sixpose.study.conditions import Condition
 from sixpose.study.evaluation import Evaluation, Exam, run_exam
 from sixpose.study.records import Boxes, Example, Rank, Role, Row, Training
 

@@ -17,11 +17,11 @@ from sixpose.data.masks import whole_boxes
 from sixpose.data.results import Result
 from sixpose.errors import SixposeError, about_file
 from sixpose.geometry import Frame, ObjectModel
-from sixpose.imaging.corruptions import Condition
 from sixpose.methods.estimator import Estimator
 from sixpose.metrics.scores import Scores, score_results
 from sixpose.progress import progress_bar
 from sixpose.runtime.hardware import describe_cpu
+from sixpose.study.conditions import Condition
 from sixpose.study.records import Boxes
 
 
@@ -81,9 +81,10 @@ def run_exam(estimator: Estimator, exam: Exam, condition: Condition, boxes: Boxe
     label = f"{estimator.manifest.method} on {dataset.name}, {condition}" + ", true boxes" * (boxes == "truth")
     with progress_bar(label) as show:
         for done, frame in enumerate(exam.frames, 1):
-            image = condition.apply(read_image(frame.path), frame, seed)
+            image = read_image(frame.path)
             given = {i: whole_boxes(dataset, frame, i) for i in object_ids} if boxes == "truth" else None
             with about_file(frame.path):
+                image = condition.apply(image, dataset, frame, seed)
                 # The first frame runs twice, so that compiling and allocating are not timed.
                 for _ in range(2 if done == 1 else 1):
                     before, began = estimator.network_seconds, time.perf_counter()

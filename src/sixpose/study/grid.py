@@ -5,21 +5,25 @@ from contextlib import suppress
 from pathlib import Path
 
 from sixpose.errors import DivergedError, SixposeError
-from sixpose.imaging.corruptions import Condition
 from sixpose.methods.base import MethodSettings
 from sixpose.methods.estimator import Estimator, load
 from sixpose.methods.job import Job
 from sixpose.methods.registry import Method
 from sixpose.progress import console
 from sixpose.study.cells import Cell, Outcome
+from sixpose.study.conditions import Condition
 from sixpose.study.evaluation import Exam
 from sixpose.study.records import Boxes, Difference, Role, Study
 
 CONDITIONS: dict[Role, list[Condition]] = {
-    "main": [Condition(), *(Condition("salt-pepper", amount) for amount in (0.004, 0.01, 0.05))],
+    "main": [
+        Condition(),
+        *(Condition("salt-pepper", amount) for amount in (0.004, 0.01, 0.05)),
+        Condition("background"),
+    ],
     "occlusion": [Condition()],
 }
-"""The review's."""
+"""The review's, and a replaced background, which takes the marker board away."""
 
 
 def run_study(jobs: Sequence[Job], exams: Mapping[int, Mapping[Role, Exam]], folder: Path) -> Study:
@@ -39,7 +43,8 @@ def run_study(jobs: Sequence[Job], exams: Mapping[int, Mapping[Role, Exam]], fol
         except DivergedError as error:
             failures.append(f"{job.method} on {model.name}: {error}")
             continue
-        differences[str(job.method)] = _differences(job.method, estimator.settings)
+        if job.method.recipe("paper") != job.method.recipe("budget"):  # A method with one recipe has no paper.
+            differences[str(job.method)] = _differences(job.method, estimator.settings)
         boxes: list[Boxes] = ["truth", "detector"] if estimator.solver.takes_boxes else ["detector"]
         outcomes += [
             Cell(estimator, exam, role, condition, given).outcome(folder / "scores")

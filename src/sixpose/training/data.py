@@ -17,6 +17,8 @@ from sixpose.render.views import Views, is_upright
 
 HELD_OUT_EVERY = 10
 MOST_HELD_OUT = 50
+MESH_SPANS = (0.11, 0.37)
+"""An object's apparent diameter over the frame's shorter side, where no frame says. Zooming widens the range."""
 LEAST_VISIBLE = 0.1
 """As in BOP, an instance that shows less of itself than this is not to be found."""
 
@@ -31,6 +33,8 @@ class TrainingData:
     """To train on. Frames of other objects are here too, for their cut-outs."""
     validation: Sequence[Frame]
     views: Views
+    camera: Camera
+    """The camera that the objects were, or will be, photographed with."""
 
     @classmethod
     def split(cls, dataset: Dataset, object_ids: Sequence[int], views: Views | None = None) -> TrainingData:
@@ -48,20 +52,26 @@ class TrainingData:
             _check_fit(dataset, showing[0].camera, model, float(np.median([p.apply(model.centre)[2] for p in poses])))
             looks += [toward(pose.apply(model.centre)).T @ pose.R for pose in poses]
         views = views or ("upright" if is_upright(np.array(looks)).mean() >= 0.95 else "any")
-        return cls(dataset, models, [f for f in frames if f not in held_out], list(held_out), views)
+        camera = frames_showing(frames, models[0].id)[0].camera
+        return cls(dataset, models, [f for f in frames if f not in held_out], list(held_out), views, camera)
+
+    @classmethod
+    def of_meshes(cls, dataset: Dataset, object_ids: Sequence[int], views: Views | None = None) -> TrainingData:
+        """The objects and the camera alone: no image and no pose. Views default to any."""
+        return cls(dataset, [dataset.model(i) for i in object_ids], [], [], views or "any", dataset.camera())
 
     @property
     def own_frames(self) -> list[Frame]:
         """The frames to train on that show any of the objects."""
         return list(dict.fromkeys(f for model in self.models for f in frames_showing(self.frames, model.id)))
 
-    @property
-    def camera(self) -> Camera:
-        """The camera that the objects were photographed with."""
-        return frames_showing(self.frames, self.models[0].id)[0].camera
-
     def positions(self, model: ObjectModel) -> np.ndarray:
-        """Where an object's centre was in the training frames, (N, 3), mm."""
+        """Where an object's centre was in the training frames, (N, 3), mm. With no frames, where it may be."""
+        if not self.frames:
+            camera, rng = self.camera, np.random.default_rng(0)
+            spans = np.geomspace(*MESH_SPANS, 255) * min(camera.width, camera.height)
+            pixels = rng.uniform(0.15, 0.85, (len(spans), 2)) * (camera.width, camera.height)
+            return camera.rays(pixels) * (camera.focal * model.diameter / spans[:, None])
         return np.array([pose.apply(model.centre) for f in self.frames for pose in poses_of(f, model.id)])
 
     def distance(self, model: ObjectModel) -> float:
@@ -76,7 +86,7 @@ class TrainingData:
     def digest(self) -> str:
         """Changes when an object's mesh, or a frame's labels, camera or image, does."""
         frames = frames_digest([*self.frames, *self.validation])
-        return " ".join([self.views, *map(model_digest, self.models), frames])
+        return " ".join([self.views, *map(model_digest, self.models), frames if self.frames else repr(self.camera)])
 
 
 def is_seen(annotation: Annotation, object_id: int) -> bool:

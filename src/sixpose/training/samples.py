@@ -2,27 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from sixpose.data.images import read_image
-from sixpose.data.masks import visible_labels
-from sixpose.errors import SixposeError
-from sixpose.geometry import Camera, Frame, ObjectModel, Pose
+from sixpose.geometry import Camera, ObjectModel, Pose
 from sixpose.geometry.rotations import about_axis, toward
 from sixpose.imaging.colour import augment_colour
-from sixpose.imaging.warps import refocus, warp_between
-from sixpose.render.clutter import Clutter
+from sixpose.imaging.noise import develop, sensor_fault
+from sixpose.imaging.warps import warp_between
+from sixpose.render.clutter import Clutter, tinted
 from sixpose.render.scene import Instance, Scene
 from sixpose.render.shading import Lighting
 from sixpose.render.views import random_view
-from sixpose.training.data import TrainingData, frames_showing, is_seen
+from sixpose.training.data import TrainingData
+from sixpose.training.photos import Photos
 from sixpose.training.settings import SampleSettings
-
-CACHED_PIXELS = 400_000_000
-"""How much of the real frames is kept decoded: about 2 GB."""
 
 
 class SceneMaker:
@@ -52,129 +47,139 @@ class SceneMaker:
         self._data, self._models, self._settings = data, models, settings
         self._clutter = Clutter(seed)
         self._positions = {model.id: data.positions(model) for model in models}
-        self._frames = {i: seen for i in data.dataset.object_ids if (seen := frames_showing(data.frames, i))}
-        self._photo = lru_cache(CACHED_PIXELS // (self.camera.width * self.camera.height))(self._load)
+        self._photos = Photos(data, self.camera)
 
     def scene(self, rng: np.random.Generator, size: tuple[int, int] | None = None) -> Scene:
         """One training picture: a window or frame of `size` (width, height), or a mosaic of them."""
-        model = self._models[int(rng.integers(len(self._models)))]
-        tiles = self._settings.tiles
-        return Scene.mosaic([self._tile(rng, model, size or self._size) for _ in range(tiles**2)], tiles)
+        model, tiles = self._models[int(rng.integers(len(self._models)))], self._settings.tiles
+        return Scene.mosaic([self._tile(rng, model, size or self._size)[0] for _ in range(tiles**2)], tiles)
 
-    def _tile(self, rng: np.random.Generator, model: ObjectModel, size: tuple[int, int]) -> Scene:
-        s = self._settings
+    def _tile(self, rng: np.random.Generator, model: ObjectModel, size: tuple[int, int]) -> tuple[Scene, int | None]:
+        """A window, and the index of the instance that it is aimed at, if any."""
+        s, index = self._settings, None
         shares = np.array([s.real, s.rendered, s.fused, s.empty])
         kind = ("real", "rendered", "fused", "empty")[rng.choice(4, p=shares / shares.sum())]
         if kind == "real":
             if rng.random() < s.untouched:
-                return self._real(rng, model.id, size, moved=False)[0]
-            scene = self._real(rng, model.id, size)[0]
+                return self._real(rng, model.id, size, moved=False)
+            scene, index = self._real(rng, model.id, size)
             if not scene.labels.any():
-                scene = self._real(rng, model.id, size, moved=False)[0]
+                scene, index = self._real(rng, model.id, size, moved=False)
         else:
-            scene = self._background(rng, model, size)
+            scene = self._background(rng, model, size, s.lookalikes * (1 if kind == "empty" else 0.3))
         if kind == "rendered":
-            self._render(rng, scene, self._models[int(rng.integers(len(self._models)))])
+            index = len(scene.instances)
+            self._render(rng, scene, model)
         if kind == "fused":
-            others = [i for i in rng.permutation(list(self._frames)) if i != model.id][: s.cutouts]
+            others = [i for i in rng.permutation(self._photos.object_ids) if i != model.id][: s.cutouts]
             for object_id in rng.permutation([model.id, *others]):
-                self._paste_cutout(rng, scene, int(object_id), aimed=object_id == model.id)
-        if scene.instances and rng.random() < s.occlusion:
-            hidden = min(scene.instances, key=lambda each: np.abs(2 * each.pixel - size).max())
-            angle = rng.uniform(0, 2 * np.pi)
-            reach = hidden.span * rng.uniform(0.25, 0.6) * np.array([np.cos(angle), np.sin(angle)])
-            self._paste_clutter(rng, scene, hidden.pixel + reach)
+                index = len(scene.instances) if object_id == model.id else index
+                self._paste_cutout(rng, scene, int(object_id), None if object_id == model.id else rng.uniform(0, size))
+        if index is not None:
+            self._hide(rng, scene, scene.instances[index], model)
+        if kind != "real" and rng.random() < s.developed:
+            scene.image = develop(scene.image, rng)
         if rng.random() < s.colour_chance:
             scene.image = augment_colour(scene.image, rng, s.colour)
+        if rng.random() < s.faults:
+            scene.image = sensor_fault(scene.image, rng)
+        return scene, index
+
+    def _hide(self, rng: np.random.Generator, scene: Scene, hidden: Instance, model: ObjectModel) -> None:
+        s, size, pixel, span = self._settings, scene.labels.shape[::-1], hidden.pixel, hidden.span
+        for _ in range(rng.integers(s.occluders) + 1 if rng.random() < s.occlusion else 0):
+            angle = rng.uniform(0, 2 * np.pi)
+            outward = span * np.array([np.cos(angle), np.sin(angle)])
+            if rng.random() < s.crowding:
+                other = self._models[int(rng.integers(len(self._models)))]
+                self._render(rng, scene, other, pixel + outward * rng.uniform(0.4, 0.8))
+            elif rng.random() < s.real_occluders:
+                side = max(4, int(span * rng.uniform(0.6, 1.5)))
+                picture = self._clutter.occluder(rng, side, self._patch(rng, model, (side, side), 1.5, False).image)
+                scene.paste_around(picture, pixel + outward * rng.uniform(0.25, 0.65))
+            else:
+                self._paste_clutter(rng, scene, pixel + outward * rng.uniform(0.25, 0.6))
+        if rng.random() < s.truncation:
+            axis, side = rng.integers(2), rng.choice([-1, 1])
+            edge = np.zeros(2)
+            edge[axis] = pixel[axis] + side * span * rng.uniform(0.05, 0.5) - (side < 0) * size[axis]
+            scene.paste(np.full((size[1], size[0], 4), (0, 0, 0, 255), np.uint8), *edge.astype(int))
+
+    def _background(
+        self, rng: np.random.Generator, model: ObjectModel, size: tuple[int, int], lookalikes: float
+    ) -> Scene:
+        s = self._settings
+        if rng.random() < s.real_backgrounds:
+            scene = self._patch(rng, model, size, 1, rng.random() < lookalikes)
+        else:
+            scene = Scene.on(self._clutter.background(rng, *size, zoom=min(1, self._typical_span(size) / 90)))
+        for _ in range(rng.poisson(s.decoys)):
+            colour = model.mean_colour if rng.random() < lookalikes else None
+            self._paste_clutter(rng, scene, rng.uniform(0, size), colour)
         return scene
 
-    def _background(self, rng: np.random.Generator, model: ObjectModel, size: tuple[int, int]) -> Scene:
-        if rng.random() < self._settings.real_backgrounds:
-            photo = self._photo(self._pick(rng, model.id))
-            middle = rng.uniform(0.1, 0.9, 2) * photo.labels.shape[::-1]
-            scene = self._warp(photo, self._roll(rng), self._zoom(rng), middle, np.array(size) / 2, size)
-        else:
-            scene = Scene.on(self._clutter.background(rng, *size, zoom=min(1, self._span / 90)))
-        for _ in range(rng.poisson(self._settings.decoys)):
-            self._paste_clutter(rng, scene, rng.uniform(0, size))
-        return scene
+    def _patch(
+        self, rng: np.random.Generator, model: ObjectModel, size: tuple[int, int], zoom: float, lookalike: bool
+    ) -> Scene:
+        """A part of a real frame of an object."""
+        photo, pixel = self._photos.place(rng, model.id, lookalike)
+        return _moved(photo, self._roll(rng), zoom * self._zoom(rng), pixel, self._place(rng, size), size)
 
     def _real(
         self, rng: np.random.Generator, object_id: int, size: tuple[int, int], moved: bool = True
     ) -> tuple[Scene, int]:
         """A view of a real frame of an object, and the index of the instance that it is aimed at."""
-        frame = self._pick(rng, object_id)
-        photo, copies = self._photo(frame), [i for i, each in enumerate(frame.annotations) if is_seen(each, object_id)]
-        index = copies[rng.integers(len(copies))]
-        aim = photo.instances[index]
+        photo, index = self._photos.showing(rng, object_id)
+        return self._view(rng, photo, photo.instances[index], size, moved), index
+
+    def _view(self, rng: np.random.Generator, photo: Scene, aim: Instance, size: tuple[int, int], moved: bool) -> Scene:
         if self._settings.jitter is None:
-            source, target = (
-                np.array([aim.camera.cx, aim.camera.cy]),
-                np.array([self.camera.cx, self.camera.cy]),
-            )
+            source, target = np.array([aim.camera.cx, aim.camera.cy]), np.array([self.camera.cx, self.camera.cy])
         else:
             source, target = aim.pixel, self._place(rng, size)
         roll, zoom = (self._roll(rng), self._zoom(rng)) if moved else (0.0, 1.0)
-        return self._warp(photo, roll, zoom, source, target, size), index
+        return _moved(photo, roll, zoom, source, target, size)
 
-    def _paste_cutout(self, rng: np.random.Generator, scene: Scene, object_id: int, aimed: bool) -> None:
-        size = scene.labels.shape[::-1]
-        view, index = self._real(rng, object_id, size)
+    def _paste_cutout(self, rng: np.random.Generator, scene: Scene, object_id: int, at: np.ndarray | None) -> None:
+        view, index = self._real(rng, object_id, scene.labels.shape[::-1])
         instance = view.instances[index]
         alpha = cv2.GaussianBlur((view.labels == index + 1) * np.uint8(255), (3, 3), 0.6)
         picture = cv2.cvtColor(np.dstack([view.image, alpha]), cv2.COLOR_RGBA2mRGBA)
-        x, y = (0, 0) if aimed else (int(v) for v in rng.uniform(0, size) - instance.pixel)
+        x, y = (0, 0) if at is None else (int(v) for v in at - instance.pixel)
         scene.paste(picture, x, y, instance.shifted(x, y))
 
-    def _render(self, rng: np.random.Generator, scene: Scene, model: ObjectModel) -> None:
-        size, positions = scene.labels.shape[::-1], self._positions[model.id]
+    def _render(self, rng: np.random.Generator, scene: Scene, model: ObjectModel, at: np.ndarray | None = None) -> None:
+        positions, lighting = self._positions[model.id], Lighting.random(rng)
+        if rng.random() < self._settings.repainted:
+            # A photograph's colours are lit already, so the lights are softer.
+            model = self._photos.repainted(model)
+            lighting = replace(
+                lighting, ambient=0.4 + 0.6 * lighting.ambient, lights=lighting.lights * (1, 1, 1, 0.7, 0.3)
+            )
         centre = positions[rng.integers(len(positions))] + rng.normal(0, 0.03 * positions[:, 2].min(), 3)
         pose = Pose.placing(model.centre, centre, toward(centre) @ random_view(rng, self._data.views))
-        camera = _zoomed(self.camera, self._zoom(rng), size)
-        instance = Instance(model, pose, camera)
-        if self._settings.jitter is not None:
-            instance = instance.shifted(*(self._place(rng, size) - instance.pixel))
+        instance = self._framed(rng, Instance(model, pose, self.camera), scene.labels.shape[::-1])
+        if at is not None:
+            instance = instance.shifted(*(at - instance.pixel))
         shadow = np.array([*rng.normal(0, 0.05 * instance.span, 2), rng.uniform(0.2, 0.7)])
-        scene.draw(instance, Lighting.random(rng), shadow if rng.random() < self._settings.shadows else None)
+        scene.draw(instance, lighting, shadow if rng.random() < self._settings.shadows else None)
 
-    def _paste_clutter(self, rng: np.random.Generator, scene: Scene, middle: np.ndarray) -> None:
-        side = max(4, int(self._span * rng.uniform(0.5, 1.3)))
-        scene.paste_around(self._clutter.occluder(rng, side), middle)
+    def _framed(self, rng: np.random.Generator, instance: Instance, size: tuple[int, int]) -> Instance:
+        """An instance of the working camera, as a window shows it."""
+        instance = replace(instance, camera=_zoomed(self.camera, self._zoom(rng), size))
+        if self._settings.jitter is None:
+            return instance
+        return instance.shifted(*(self._place(rng, size) - instance.pixel))
 
-    def _warp(
-        self,
-        photo: Scene,
-        roll: float,
-        zoom: float,
-        source: np.ndarray,
-        target: np.ndarray,
-        size: tuple[int, int],
-    ) -> Scene:
-        """A photo turned and zoomed, with its pixel `source` landing on `target`."""
-        turn, before = about_axis(2, roll), photo.instances[0].camera
-        after = _zoomed(before, zoom, size)
-        left, top = after.project(turn @ before.rays(source)) - target
-        after = after.window(left, top, *size)
-        warp = warp_between(before, after, turn)[:2]
-        return Scene(
-            cv2.warpAffine(photo.image, warp, size, flags=cv2.INTER_CUBIC),
-            cv2.warpAffine(photo.labels, warp, size, flags=cv2.INTER_NEAREST),
-            [Instance(instance.model, instance.pose.turned(turn), after) for instance in photo.instances],
-            photo.labelled,
-        )
+    def _paste_clutter(
+        self, rng: np.random.Generator, scene: Scene, middle: np.ndarray, colour: np.ndarray | None = None
+    ) -> None:
+        side = max(4, int(self._typical_span(scene.labels.shape[::-1]) * rng.uniform(0.5, 1.3)))
+        picture = self._clutter.occluder(rng, side)
+        scene.paste_around(picture if colour is None else tinted(picture, colour * rng.uniform(0.6, 1.2)), middle)
 
-    def _load(self, frame: Frame) -> Scene:
-        dataset, image = self._data.dataset, read_image(frame.path)
-        if image.shape[:2] != (frame.camera.height, frame.camera.width):
-            raise SixposeError(f"{frame.path}: not the size of the other images of its scene")
-        image, camera = refocus(image, frame.camera, self.camera)
-        labels = visible_labels(dataset, frame)
-        labels = cv2.resize(labels, (camera.width, camera.height), interpolation=cv2.INTER_NEAREST_EXACT)
-        instances = [Instance(dataset.model(a.object_id), a.pose, camera) for a in frame.annotations]
-        return Scene(image, labels, instances, frozenset(a.object_id for a in frame.annotations))
-
-    def _pick(self, rng: np.random.Generator, object_id: int) -> Frame:
-        return self._frames[object_id][rng.integers(len(self._frames[object_id]))]
+    def _typical_span(self, size: tuple[int, int]) -> float:
+        return self._span
 
     def _place(self, rng: np.random.Generator, size: tuple[int, int]) -> np.ndarray:
         return (0.5 + (self._settings.jitter or 0) * rng.uniform(-1, 1, 2)) * size
@@ -184,6 +189,27 @@ class SceneMaker:
 
     def _zoom(self, rng: np.random.Generator) -> float:
         return float(rng.uniform(min(self._settings.scale), max(self._settings.scale)))
+
+
+def warp_scene(photo: Scene, turn: np.ndarray, camera: Camera) -> Scene:
+    """What another camera in the same place sees of a photograph; `turn` (3, 3) takes the old axes to the new."""
+    warp, size = warp_between(photo.instances[0].camera, camera, turn), (camera.width, camera.height)
+    return Scene(
+        cv2.warpPerspective(photo.image, warp, size, flags=cv2.INTER_CUBIC),
+        cv2.warpPerspective(photo.labels, warp, size, flags=cv2.INTER_NEAREST),
+        [Instance(instance.model, instance.pose.turned(turn), camera) for instance in photo.instances],
+        photo.labelled,
+    )
+
+
+def _moved(
+    photo: Scene, roll: float, zoom: float, source: np.ndarray, target: np.ndarray, size: tuple[int, int]
+) -> Scene:
+    """A photograph turned and zoomed, with its pixel `source` landing on `target`."""
+    turn, before = about_axis(2, roll), photo.instances[0].camera
+    after = _zoomed(before, zoom, size)
+    left, top = after.project(turn @ before.rays(source)) - target
+    return warp_scene(photo, turn, after.window(left, top, *size))
 
 
 def _zoomed(camera: Camera, zoom: float, size: tuple[int, int]) -> Camera:

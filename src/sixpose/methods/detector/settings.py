@@ -1,6 +1,6 @@
 """The detector's settings."""
 
-from sixpose.training.settings import FitSettings, SampleSettings, Settings, Share, Size
+from sixpose.training.settings import Amount, FitSettings, SampleSettings, Settings, Share, Size
 
 
 class DetectorSettings(Settings):
@@ -12,6 +12,8 @@ class DetectorSettings(Settings):
     """Channels of the head"""
     score_threshold: Share = 0.3
     """Lowest score of a detection"""
+    code_weight: Amount = 0.5
+    """Weight of the errors of centre, size and box, against the heat map's"""
     samples: SampleSettings = SampleSettings(
         real=0,
         rendered=0.85,

@@ -1,6 +1,7 @@
 """The detector's network, and training it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -39,14 +40,14 @@ class DetectorNetwork(Module):
         return self.heat(x) - 4, self.codes(x)  # Most cells hold no centre.
 
 
-def detector_loss(outputs: Sequence[torch.Tensor], batch: Batch) -> torch.Tensor:
+def detector_loss(outputs: Sequence[torch.Tensor], batch: Batch, code_weight: float) -> torch.Tensor:
     """A focal loss toward the heat map, and L1 of the codes where it is warm."""
     (logits, codes), heat = outputs, batch["heat"]
     counted = batch["known"][..., None, None] | (heat.amax(dim=1, keepdim=True) > 0)
     entropy = functional.binary_cross_entropy_with_logits(logits, heat, reduction="none")
     focal = (entropy * (logits.sigmoid() - heat).abs() * counted).sum()
     misfit = ((codes - batch["codes"]).abs().sum(dim=1) * heat.amax(dim=1)).sum()
-    return (focal + 0.5 * misfit) / heat.sum().clamp(min=1)
+    return (focal + code_weight * misfit) / heat.sum().clamp(min=1)
 
 
 def train_detector(
@@ -59,5 +60,6 @@ def train_detector(
         scene = scenes.scene(rng).padded(32)
         return {"images": scene.image[None], **detector_targets(scene, data.models)}
 
-    fit(run, Task(NETWORK, network, sample, detector_loss, settings.fit, settings.samples.tiles), until)
+    loss = partial(detector_loss, code_weight=settings.code_weight)
+    fit(run, Task(NETWORK, network, sample, loss, settings.fit, settings.samples.tiles), until)
     return camera_arrays(NETWORK, scenes.camera)

@@ -1,0 +1,1 @@
+"""snap: detect, look, predict points and an outline, and snap the mesh onto that outline."""

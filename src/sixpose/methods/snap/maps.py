@@ -1,0 +1,19 @@
+"""What snap's network says about a crop, and in which units."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+POINT_STRIDE, OUTLINE_STRIDE = 4, 2
+BAND = 0.06
+"""Distances to the outline are cut off at this share of the crop's side."""
+
+
+class Maps(NamedTuple):
+    """One object's maps of a crop of side S. A spread is the logarithm of the mean error that the network expects."""
+
+    points: np.ndarray
+    """(5, S / 4, S / 4): the model point, from the model's centre and over half its diameter; its spread in the same
+    unit; and the logit of the object being visible."""
+    outline: np.ndarray
+    """(2, S / 2, S / 2): the distance in px to the whole outline, negative inside; and its spread."""

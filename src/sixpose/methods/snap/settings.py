@@ -1,0 +1,112 @@
+"""snap's settings."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import Field, model_validator
+
+from sixpose.methods.base import MethodSettings, Recipe
+from sixpose.methods.detector.settings import DetectorSettings
+from sixpose.training.settings import Count, FitSettings, SampleSettings, Share, Size
+
+VARIANTS: tuple[str, ...] = ()
+DEPARTURES: tuple[tuple[str, str, str], ...] = ()
+
+CROPS = SampleSettings(
+    real=0.45,
+    rendered=0.36,
+    fused=0.12,
+    empty=0.07,
+    object_px=110,
+    window=128,
+    jitter=0.035,
+    roll=35,
+    scale=(0.65, 1.4),
+    real_backgrounds=0.6,
+    decoys=0.5,
+    lookalikes=0.7,
+    occlusion=0.45,
+    occluders=2,
+    crowding=0.1,
+    real_occluders=0.4,
+    truncation=0.04,
+    shadows=0.7,
+    colour="camera",
+    colour_chance=0.75,
+    faults=0.3,
+)
+DETECTOR = DetectorSettings(
+    score_threshold=0.1,
+    code_weight=0.15,
+    samples=CROPS.changed(
+        {
+            "real": 0.25,
+            "rendered": 0.25,
+            "fused": 0.15,
+            "empty": 0.35,
+            "real_backgrounds": 0.7,
+            "object_px": 36,
+            "window": 96,
+            "tiles": 2,
+        }
+        | {"jitter": 0.35, "scale": (0.7, 1.4), "decoys": 1, "truncation": 0.02}
+    ),
+    fit=FitSettings(batch=4, rate=5e-3, optimiser="muon", weight_decay=0.05, clip=2, settle=0.15),
+)
+
+
+class Settings(MethodSettings):
+    """`samples.window` is the crop's side, and `samples.jitter` its usual error of aim, in diameters."""
+
+    backbone: str = "resnet18.a1_in1k"
+    """A network from timm"""
+    widths: tuple[Size, Size, Size, Size] = (48, 64, 96, 128)
+    """Channels of the decoder at strides 4, 8, 16 and 32"""
+    across: Annotated[float, Field(ge=1, le=3)] = 1.15
+    """Width of a crop, in diameters"""
+    despeckle: bool = True
+    """Replace stuck pixels by the median of their neighbours"""
+    snaps: Count = 3
+    """Times that the mesh's outline is found and snapped onto the predicted one; 0 leaves the points alone"""
+    looks: Annotated[int, Field(ge=1, le=8)] = 2
+    """Crops of one detection, at most: another is taken while the solved pose is far from the last one's aim"""
+    min_score: Share = 0.15
+    """Lowest score of a pose that `predict` reports"""
+    samples: SampleSettings = CROPS
+    fit: FitSettings = FitSettings(batch=16, rate=8e-3, optimiser="muon", weight_decay=0.05, clip=2, settle=0.1)
+    detector_share: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    """Share of the minutes that the detector gets"""
+    detector: DetectorSettings = DETECTOR
+
+    @model_validator(mode="after")
+    def _has_a_crop(self) -> Settings:
+        if not self.samples.window:
+            raise ValueError("samples.window is the crop's side, and must be above 0")
+        return self
+
+    @property
+    def uses_real_frames(self) -> bool:
+        """Whether training draws on photographs."""
+        return self.samples.uses_real_frames or self.detector.samples.uses_real_frames
+
+    @property
+    def training_noise(self) -> frozenset[Literal["gaussian", "impulse"]]:
+        """The kinds of pixel noise that training pictures hold."""
+        return frozenset(("gaussian", "impulse") if self.samples.faults or self.detector.samples.faults else ())
+
+    @property
+    def lowest_score(self) -> float:
+        """Poses that score less are not reported, unless a user asks for them."""
+        return self.min_score
+
+    def for_meshes(self) -> Settings:
+        """With no frames to say how far away the objects are, both networks learn a wide range of sizes."""
+        wide = {"object_px": 48, "window": 96, "tiles": 2}
+        changes = {f"detector.samples.{key}": value for key, value in wide.items()} | {"samples.scale": (0.35, 1.2)}
+        return super().for_meshes().changed(changes)
+
+
+def recipe(name: Recipe, variant: str) -> Settings:
+    """snap has no paper, so both recipes are the same."""
+    return Settings()

@@ -1,0 +1,48 @@
+"""Training snap."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sixpose.geometry import ObjectModel
+from sixpose.methods.base import Arrays
+from sixpose.methods.detector.solver import NETWORK as DETECTOR
+from sixpose.methods.detector.training import DetectorNetwork, train_detector
+from sixpose.methods.snap.loss import Loss
+from sixpose.methods.snap.network import SnapNetwork
+from sixpose.methods.snap.settings import Settings
+from sixpose.methods.snap.solver import NETWORK
+from sixpose.methods.snap.targets import crop_targets
+from sixpose.runtime.pytorch import Module
+from sixpose.training.crops import CropMaker
+from sixpose.training.data import TrainingData
+from sixpose.training.run import Run
+from sixpose.training.trainer import Sample, Task, fit
+
+
+def build(settings: Settings, models: Sequence[ObjectModel], pretrained: bool) -> dict[str, Module]:
+    """One detector and one pose network, for all the objects."""
+    return {
+        DETECTOR: DetectorNetwork(settings.detector, len(models), pretrained),
+        NETWORK: SnapNetwork(settings, len(models), pretrained),
+    }
+
+
+def train(networks: dict[str, Module], settings: Settings, data: TrainingData, run: Run) -> Arrays:
+    """Train the detector, and then the pose network."""
+    arrays = train_detector(networks[DETECTOR], settings.detector, data, run, settings.detector_share)
+    train_pose_network(networks[NETWORK], settings, data, run)
+    return arrays
+
+
+def train_pose_network(network: Module, settings: Settings, data: TrainingData, run: Run) -> None:
+    """Train on crops of all the objects, for the rest of the run's time."""
+    crops = CropMaker(data, data.models, settings.samples, run.budget.seed, settings.across)
+
+    def sample(rng: np.random.Generator, step: int) -> Sample:
+        index = int(rng.integers(len(data.models)))
+        image, visible, instance = crops.crop(rng, data.models[index])
+        arrays = {"images": image, "object": np.array(index), **crop_targets(visible, instance)}
+        return {name: array[None] for name, array in arrays.items()}
+
+    fit(run, Task(NETWORK, network, sample, Loss(data.models), settings.fit))

@@ -1,0 +1,62 @@
+"""Training scenes as a camera aimed at the object sees them."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from sixpose.geometry import ObjectModel
+from sixpose.geometry.rotations import about_axis
+from sixpose.imaging.look import Look
+from sixpose.render.scene import Instance, Scene
+from sixpose.training.data import TrainingData
+from sixpose.training.samples import SceneMaker, warp_scene
+from sixpose.training.settings import SampleSettings
+
+SIZE_ERROR = 1.8
+"""How far the object's size is off, as a share, for each diameter that the aim is off."""
+
+
+class CropMaker(SceneMaker):
+    """Makes what a `Look` would show, aimed as badly as a detector aims it.
+
+    A crop is made with as many pixels as the sensor gave the object, and enlarged last. Its edges, blur and noise
+    are then those of a crop in use.
+    """
+
+    def __init__(
+        self, data: TrainingData, models: Sequence[ObjectModel], settings: SampleSettings, seed: int, across: float
+    ) -> None:
+        """A crop is `across` diameters wide."""
+        super().__init__(data, models, settings, seed)
+        self._across = across
+
+    def crop(self, rng: np.random.Generator, model: ObjectModel) -> tuple[np.ndarray, np.ndarray, Instance | None]:
+        """A picture (S, S, 3) uint8, the share (S, S) uint8 of each pixel that shows the object, and the object."""
+        size = self._settings.window
+        side = int(np.clip(self._across * self._span * self._zoom(rng), 16, size))
+        scene, index = self._tile(rng, model, (side, side))
+        image = cv2.resize(scene.image, (size, size), interpolation=cv2.INTER_CUBIC)
+        if index is None:
+            return image, np.zeros((size, size), np.uint8), None
+        visible = cv2.resize((scene.labels == index + 1) * np.uint8(255), (size, size))
+        aim = scene.instances[index]
+        return image, visible, Instance(aim.model, aim.pose, aim.camera.resized(size, size))
+
+    def _view(self, rng: np.random.Generator, photo: Scene, aim: Instance, size: tuple[int, int], moved: bool) -> Scene:
+        look = self._look(rng, aim, size[0], self._roll(rng) if moved else 0)
+        return warp_scene(photo, look.turn, look.camera)
+
+    def _framed(self, rng: np.random.Generator, instance: Instance, size: tuple[int, int]) -> Instance:
+        look = self._look(rng, instance, size[0], 0)
+        return Instance(instance.model, instance.pose.turned(look.turn), look.camera)
+
+    def _look(self, rng: np.random.Generator, aim: Instance, side: int, roll: float) -> Look:
+        # Mostly a good aim, and at times one as poor as a half-hidden object gives.
+        error = (self._settings.jitter or 0) * rng.choice([1, 2.2], p=[0.75, 0.25]) * rng.standard_normal(3).clip(-2, 2)
+        point = (aim.centre + np.array([*error[:2], 0]) * aim.model.diameter) * np.exp(SIZE_ERROR * error[2])
+        look = Look.at(point, self._across * aim.model.diameter, side)
+        return Look(about_axis(2, roll) @ look.turn, look.camera)
+
+    def _typical_span(self, size: tuple[int, int]) -> float:
+        return size[0] / self._across

@@ -1,0 +1,54 @@
+import shutil
+
+import pytest
+from bop_samples import refused
+from method_samples import QUICK, command
+
+import sixpose
+from sixpose.data.bop import Dataset
+from sixpose.errors import SixposeError
+from sixpose.training.data import TrainingData
+
+
+@pytest.fixture
+def meshes(toy_folders, tmp_path):
+    """A dataset with no frame at all."""
+    return shutil.copytree(toy_folders[0], tmp_path / "meshes", ignore=shutil.ignore_patterns("train", "test*"))
+
+
+@pytest.mark.parametrize("method", QUICK)
+def test_every_method_trains_with_no_frame(meshes, toy_folders, tmp_path, method):
+    out = tmp_path / "toy.sixpose"
+    manifest = sixpose.train(dataset=meshes, mesh_only=True, method=method, settings=QUICK[method], steps=2, out=out)
+    assert (manifest.data.real_frames, manifest.data.validation_frames, manifest.data.views) == (0, 0, "any")
+    assert sixpose.evaluate(out, toy_folders[0], limit=1).frames == 1
+
+
+def test_a_dataset_without_a_training_split_suggests_it(meshes, tmp_path):
+    done = command("train", "--dataset", meshes, "--out", tmp_path / "toy.sixpose")
+    assert done.returncode == 1
+    assert "--mesh-only" in done.stderr
+
+
+def test_settings_that_need_photographs_are_refused(meshes, tmp_path):
+    with pytest.raises(SixposeError, match="real frames"):
+        sixpose.train(dataset=meshes, mesh_only=True, settings={"samples.real": 0.5}, out=tmp_path / "toy.sixpose")
+
+
+def test_the_camera_is_the_datasets_or_else_its_training_frames(meshes, toy_folders, toy_data):
+    assert TrainingData.of_meshes(Dataset(meshes), [1]).camera == toy_data.camera
+    (meshes / "camera.json").unlink()
+    with refused(meshes, "camera.json"):
+        TrainingData.of_meshes(Dataset(meshes), [1])
+    shutil.copytree(toy_folders[0] / "train", meshes / "train")
+    data = TrainingData.of_meshes(Dataset(meshes), [1])
+    assert (data.camera, data.frames) == (toy_data.camera, [])
+
+
+def test_occlusions_symmetric_objects_train_in_one_model(shared_data, tmp_path):
+    out = tmp_path / "both.sixpose"
+    arguments = ("--dataset", shared_data / "lmo", "--objects", "eggbox,glue", "--mesh-only", "--views", "upright")
+    done = command("train", *arguments, "--steps", 2, "--out", out)
+    assert done.returncode == 0, done.stderr
+    assert [len(model.symmetries_discrete) for model in sixpose.load(out).models.values()] == [1, 1]
+    assert set(sixpose.evaluate(out, shared_data / "lmo", limit=2).scores.add_recall_per_object) == {10, 11}
