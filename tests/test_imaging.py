@@ -61,8 +61,7 @@ def test_a_crop_is_centred(side):
 def test_despeckling_mends_impulses_and_leaves_a_clean_picture_alone():
     clean = spot((80, 60), sigma=20)
     clean[20:40, 20:40] = 255
-    np.testing.assert_array_equal(despeckle(clean)[:, 42:], clean[:, 42:])
-    assert (despeckle(clean) != clean).any(axis=2).sum() == 4  # The square's corners.
+    np.testing.assert_array_equal(despeckle(clean), clean)
     noisy = salt_and_pepper(clean, np.random.default_rng(0), 0.05)
     before, after = (np.abs(each.astype(int) - clean).mean() for each in (noisy, despeckle(noisy)))
     assert after < before / 20

@@ -1,7 +1,8 @@
 import shutil
+from dataclasses import replace
 
 import pytest
-from bop_samples import refused
+from bop_samples import brick, make_dataset, refused
 from method_samples import QUICK, command
 
 import sixpose
@@ -33,6 +34,12 @@ def test_a_dataset_without_a_training_split_suggests_it(meshes, tmp_path):
 def test_settings_that_need_photographs_are_refused(meshes, tmp_path):
     with pytest.raises(SixposeError, match="real frames"):
         sixpose.train(dataset=meshes, mesh_only=True, settings={"samples.real": 0.5}, out=tmp_path / "toy.sixpose")
+
+
+def test_a_mesh_in_metres_is_refused(tmp_path):
+    dataset = make_dataset(tmp_path, [[]], [replace(brick(), vertices=brick().vertices / 1000, diameter=0.12)])
+    with refused(tmp_path, "millimetres"):
+        TrainingData.of_meshes(dataset, [1])
 
 
 def test_the_camera_is_the_datasets_or_else_its_training_frames(meshes, toy_folders, toy_data):

@@ -23,7 +23,7 @@ def test_it_learns_and_resumes_exactly(tmp_path):
     layers = nn.Conv2d(4, 64, 3), nn.ReLU(), nn.Conv2d(64, 32, 1), nn.ReLU(), nn.Conv2d(32, 1, 1)
     network, images = nn.Sequential(*layers).to(memory_format=torch.channels_last), torch.randn(32, 4, 3, 3)
     resumed = copy.deepcopy(network)
-    optimiser, other = (Muon(list(each.parameters()), 0.01, 0.01) for each in (network, resumed))
+    optimiser, other = (Muon(each, 0.01, 0.01) for each in (network, resumed))
 
     def train(network, optimiser, steps):
         for _ in range(steps):
@@ -40,7 +40,8 @@ def test_it_learns_and_resumes_exactly(tmp_path):
 
 
 def test_a_zero_gradient_changes_nothing():
-    weight = nn.Parameter(torch.ones(32, 32))
+    layer = nn.Linear(32, 32)
+    weight = nn.init.ones_(layer.weight)
     weight.grad = torch.zeros(32, 32)
-    Muon([weight], 0.1, 0).step()
+    Muon(layer, 0.1, 0).step()
     assert (weight == 1).all()

@@ -32,20 +32,6 @@ def shake(image: np.ndarray, rng: np.random.Generator, length: float) -> np.ndar
     return cv2.filter2D(image, -1, kernel / kernel.sum())
 
 
-def develop(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A render with a camera's look: soft, grainy, at times demosaiced, sharpened, and with its colours blurred."""
-    image = gaussian_noise(blur(image, rng.uniform(0, 0.7)), rng, rng.uniform(0, 3))
-    if rng.random() < 0.5:
-        mosaic = image[..., 1].copy()
-        mosaic[::2, ::2], mosaic[1::2, 1::2] = image[::2, ::2, 0], image[1::2, 1::2, 2]
-        image = cv2.cvtColor(mosaic, cv2.COLOR_BayerRGGB2RGB_EA)
-    image = cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb)
-    luma, amount = image[..., 0].copy(), rng.uniform(0, 1)
-    image = blur(image, rng.uniform(0.3, 1.4))
-    image[..., 0] = cv2.addWeighted(luma, 1 + amount, blur(luma, 1), -amount, 0)
-    return cv2.cvtColor(image, cv2.COLOR_YCrCb2RGB)
-
-
 def sensor_fault(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """One of motion blur, Gaussian noise and impulse noise, at a random strength."""
     kind = rng.random()
@@ -57,7 +43,17 @@ def sensor_fault(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def despeckle(image: np.ndarray) -> np.ndarray:
-    """Replace each stuck value, a 0 or 255 that is far from the median of its 3×3 neighbours, by that median."""
-    median = cv2.medianBlur(image, 3)
-    stuck = (image + np.uint8(1) < 2) & (cv2.absdiff(image, median) > 24)
+    """Replace each stuck value, a 0 or 255 that is far from the median of its 3×3 neighbours, by that median.
+
+    An image is left as it is unless a thousandth of the values in three strips of it are stuck.
+    """
+    tops = (len(image) * quarter // 4 for quarter in (1, 2, 3))
+    if np.mean([_stuck(image[top : top + 8])[0].mean() for top in tops]) < 1e-3:
+        return image
+    stuck, median = _stuck(image)
     return cv2.copyTo(median, stuck.view(np.uint8), image.copy())
+
+
+def _stuck(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    median = cv2.medianBlur(image, 3)
+    return (image + np.uint8(1) < 2) & (cv2.absdiff(image, median) > 24), median

@@ -19,9 +19,14 @@ def warp_between(source: Camera, target: Camera, rotation: np.ndarray) -> np.nda
 
 def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
     """An image at another size, without aliasing."""
-    if (height, width) == image.shape[:2]:
+    rows, columns = image.shape[:2]
+    if rows > 2 * height and columns > 2 * width and not (rows % 2 or columns % 2 or rows % height == 0):
+        # Averaging is fast only at whole ratios. Once halved, an image is smooth enough to interpolate.
+        half = resize(image, columns // 2, rows // 2)
+        return cv2.resize(half, (width, height)) if columns < 4 * width else resize(half, width, height)
+    if (height, width) == (rows, columns):
         return image
-    shrinks = width < image.shape[1]
+    shrinks = width < columns
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
 
 

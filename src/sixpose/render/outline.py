@@ -40,24 +40,29 @@ def _outline(
         seen[i, 2] = 1 / max(P[2, 0] * x + P[2, 1] * y + P[2, 2] * z + P[2, 3], NEAR)
         seen[i, 0] = (P[0, 0] * x + P[0, 1] * y + P[0, 2] * z + P[0, 3]) * seen[i, 2]
         seen[i, 1] = (P[1, 0] * x + P[1, 1] * y + P[1, 2] * z + P[1, 3]) * seen[i, 2]
-    uses = np.zeros(2 * len(edges), np.int32)
+    uses = np.zeros((len(edges), 2), np.int16)
+    by_side = uses.ravel()
     for f in range(len(faces)):
         a, b, c = np.uint32(faces[f, 0]), np.uint32(faces[f, 1]), np.uint32(faces[f, 2])
         ux, uy = seen[b, 0] - seen[a, 0], seen[b, 1] - seen[a, 1]
         turn = 2 * np.int32(ux * (seen[c, 1] - seen[a, 1]) > uy * (seen[c, 0] - seen[a, 0])) - 1
         for k in range(3):
-            uses[np.uint32(sides[f, k])] += turn
-    net = uses[::2] - uses[1::2]
-    kept = np.flatnonzero(net)
-    rows = _scan(vertices, seen, edges[kept], net[kept], 1, height)
-    return np.concatenate((rows, _scan(vertices, seen, edges[kept], net[kept], 0, width)))
+            by_side[np.uint32(sides[f, k])] += turn
+    kept, count = np.empty((len(edges), 3), np.int32), 0
+    for e in range(len(edges)):
+        if uses[e, 0] != uses[e, 1]:
+            kept[count, 0], kept[count, 1], kept[count, 2] = edges[e, 0], edges[e, 1], uses[e, 0] - uses[e, 1]
+            count += 1
+    kept = kept[:count]
+    return np.concatenate((_scan(vertices, seen, kept, 1, height), _scan(vertices, seen, kept, 0, width)))
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _scan(
-    vertices: np.ndarray, seen: np.ndarray, edges: np.ndarray, net: np.ndarray, axis: int, lines: int
-) -> np.ndarray:
-    """The outline's points on the lines where pixel coordinate `axis` is 0, 1, ... `lines` - 1."""
+def _scan(vertices: np.ndarray, seen: np.ndarray, edges: np.ndarray, axis: int, lines: int) -> np.ndarray:
+    """The outline's points on the lines where pixel coordinate `axis` is 0, 1, ... `lines` - 1.
+
+    An edge is its two vertices, and by how many triangles the cover changes across it.
+    """
     spans = np.zeros((len(edges), 2), np.int64)
     starts = np.zeros(lines + 1, np.int64)
     for e in range(len(edges)):
@@ -88,8 +93,8 @@ def _scan(
     for line in range(lines):
         cover, was_outside = 0, True
         for i in range(starts[line], ends[line]):
-            a, b = edges[crossed[i], 0], edges[crossed[i], 1]
-            cover += net[crossed[i]] if seen[b, axis] > seen[a, axis] else -net[crossed[i]]
+            a, b, change = edges[crossed[i], 0], edges[crossed[i], 1], edges[crossed[i], 2]
+            cover += change if seen[b, axis] > seen[a, axis] else -change
             outside = i + 1 == ends[line] or (cover == 0 and places[i + 1] - places[i] > NARROWEST_GAP)
             if outside != was_outside:
                 near, far = (seen[b, axis] - line) * seen[a, 2], (line - seen[a, axis]) * seen[b, 2]

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from sixpose.geometry import Camera, ObjectModel, Pose
-from sixpose.imaging.warps import pad_to_multiple
+from sixpose.imaging.warps import pad_to_multiple, resize
 from sixpose.render.shading import Lighting, render
 
 
@@ -82,6 +82,13 @@ class Scene:
         """The scene with black added to the right and below, up to sides that `multiple` divides."""
         image, labels = pad_to_multiple(self.image, multiple), pad_to_multiple(self.labels, multiple)
         return replace(self, image=image, labels=labels)
+
+    def resized(self, camera: Camera) -> Scene:
+        """A photograph, whose instances share one camera, at the size of that camera's resized twin."""
+        size = camera.width, camera.height
+        labels = cv2.resize(self.labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        instances = [replace(instance, camera=camera) for instance in self.instances]
+        return Scene(resize(self.image, *size), labels, instances, self.labelled)
 
     def knows(self, object_id: int) -> bool:
         """Whether every copy of the object in the picture is among the instances."""

@@ -8,6 +8,7 @@ import numpy as np
 from sixpose.geometry import ObjectModel
 from sixpose.geometry.rotations import about_axis
 from sixpose.imaging.look import Look
+from sixpose.imaging.warps import supersampling
 from sixpose.render.scene import Instance, Scene
 from sixpose.training.data import TrainingData
 from sixpose.training.samples import SceneMaker, warp_scene
@@ -30,11 +31,12 @@ class CropMaker(SceneMaker):
         """A crop is `across` diameters wide."""
         super().__init__(data, models, settings, seed)
         self._across = across
+        self._spans = {model.id: data.span(model) * self.camera.focal / data.camera.focal for model in models}
 
     def crop(self, rng: np.random.Generator, model: ObjectModel) -> tuple[np.ndarray, np.ndarray, Instance | None]:
         """A picture (S, S, 3) uint8, the share (S, S) uint8 of each pixel that shows the object, and the object."""
         size = self._settings.window
-        side = int(np.clip(self._across * self._span * self._zoom(rng), 16, size))
+        side = int(np.clip(self._across * self._spans[model.id] * self._zoom(rng), 16, size))
         scene, index = self._tile(rng, model, (side, side))
         image = cv2.resize(scene.image, (size, size), interpolation=cv2.INTER_CUBIC)
         if index is None:
@@ -45,7 +47,10 @@ class CropMaker(SceneMaker):
 
     def _view(self, rng: np.random.Generator, photo: Scene, aim: Instance, size: tuple[int, int], moved: bool) -> Scene:
         look = self._look(rng, aim, size[0], self._roll(rng) if moved else 0)
-        return warp_scene(photo, look.turn, look.camera)
+        fine = size[0] * supersampling(aim.camera.focal / look.camera.focal / 1.2)
+        if fine == size[0]:
+            return warp_scene(photo, look.turn, look.camera)
+        return warp_scene(photo, look.turn, look.camera.resized(fine, fine)).resized(look.camera)
 
     def _framed(self, rng: np.random.Generator, instance: Instance, size: tuple[int, int]) -> Instance:
         look = self._look(rng, instance, size[0], 0)
@@ -54,6 +59,7 @@ class CropMaker(SceneMaker):
     def _look(self, rng: np.random.Generator, aim: Instance, side: int, roll: float) -> Look:
         # Mostly a good aim, and at times one as poor as a half-hidden object gives.
         error = (self._settings.jitter or 0) * rng.choice([1, 2.2], p=[0.75, 0.25]) * rng.standard_normal(3).clip(-2, 2)
+        error = error.clip(-0.3, 0.3)
         point = (aim.centre + np.array([*error[:2], 0]) * aim.model.diameter) * np.exp(SIZE_ERROR * error[2])
         look = Look.at(point, self._across * aim.model.diameter, side)
         return Look(about_axis(2, roll) @ look.turn, look.camera)

@@ -19,6 +19,7 @@ HELD_OUT_EVERY = 10
 MOST_HELD_OUT = 50
 MESH_SPANS = (0.11, 0.37)
 """An object's apparent diameter over the frame's shorter side, where no frame says. Zooming widens the range."""
+SMALLEST_DIAMETER = 2.0
 LEAST_VISIBLE = 0.1
 """As in BOP, an instance that shows less of itself than this is not to be found."""
 
@@ -58,7 +59,13 @@ class TrainingData:
     @classmethod
     def of_meshes(cls, dataset: Dataset, object_ids: Sequence[int], views: Views | None = None) -> TrainingData:
         """The objects and the camera alone: no image and no pose. Views default to any."""
-        return cls(dataset, [dataset.model(i) for i in object_ids], [], [], views or "any", dataset.camera())
+        models = [dataset.model(i) for i in object_ids]
+        for model in models:
+            if model.diameter < SMALLEST_DIAMETER:
+                raise SixposeError(
+                    f"{dataset.root}: {model.name} is {model.diameter:.4g} across; meshes must be in millimetres"
+                )
+        return cls(dataset, models, [], [], views or "any", dataset.camera())
 
     @property
     def own_frames(self) -> list[Frame]:

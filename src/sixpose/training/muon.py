@@ -1,6 +1,5 @@
 """Muon, an optimiser that gives every direction of a weight matrix's update the same length (Jordan et al., 2024)."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -20,9 +19,13 @@ class Muon(torch.optim.AdamW):
     `torch.optim.Muon` takes no convolutions, and works in bfloat16, which many processors only emulate.
     """
 
-    def __init__(self, parameters: Sequence[nn.Parameter], rate: float, weight_decay: float) -> None:
-        super().__init__(parameters, rate, weight_decay=weight_decay, fused=True)
-        self._matrices = [p for p in parameters if p.ndim > 1 and min(len(p), p[0].numel()) >= LEAST_SIDE]
+    def __init__(self, network: nn.Module, rate: float, weight_decay: float) -> None:
+        """The output layers are the network's attributes that its `output_names` name."""
+        trained = {name: each for name, each in network.named_parameters() if each.requires_grad}
+        super().__init__(trained.values(), rate, weight_decay=weight_decay, fused=True)
+        outputs = getattr(network, "output_names", ())
+        inner = [each for name, each in trained.items() if each.ndim > 1 and name.partition(".")[0] not in outputs]
+        self._matrices = [each for each in inner if min(len(each), each[0].numel()) >= LEAST_SIDE]
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:

@@ -32,6 +32,7 @@ class Photos:
         """The objects that any frame shows."""
         self._scene = lru_cache(CACHED_PIXELS // (camera.width * camera.height))(self._load)
         self.repainted = lru_cache(None)(self._repaint)
+        """From a model to the same in the colours of its frames."""
         self._lookalikes = lru_cache(None)(self._find_lookalikes)
 
     def showing(self, rng: np.random.Generator, object_id: int) -> tuple[Scene, int]:
@@ -41,12 +42,16 @@ class Photos:
         return self._scene(frame), copies[rng.integers(len(copies))]
 
     def place(self, rng: np.random.Generator, object_id: int, lookalike: bool) -> tuple[Scene, np.ndarray]:
-        """Any frame of an object, and a pixel (2,) of it: anywhere, or on something else of the object's colours."""
+        """Any frame of an object, and a pixel (2,) away from it: anywhere, or on something of its colours."""
         frame = self._pick(rng, object_id)
         scene = self._scene(frame)
         if lookalike:
             return scene, self._lookalikes(frame, object_id)[rng.integers(LOOKALIKES)]
-        return scene, rng.uniform(0.1, 0.9, 2) * scene.labels.shape[::-1]
+        # A patch on the object itself would teach that the object is background.
+        pixels = rng.uniform(0.1, 0.9, (8, 2)) * scene.labels.shape[::-1]
+        own = [each for each in scene.instances if each.model.id == object_id]
+        gaps = np.min([np.linalg.norm(pixels - each.pixel, axis=1) / each.span for each in own], axis=0)
+        return scene, pixels[np.minimum(gaps, 1).argmax()]
 
     def _repaint(self, model: ObjectModel) -> ObjectModel:
         """The model in the mean colours that some frames show at its vertices. Unseen ones get the mean of the rest."""

@@ -9,7 +9,7 @@ import numpy as np
 from sixpose.geometry import Camera, ObjectModel, Pose
 from sixpose.geometry.rotations import about_axis, toward
 from sixpose.imaging.colour import augment_colour
-from sixpose.imaging.noise import develop, sensor_fault
+from sixpose.imaging.noise import sensor_fault
 from sixpose.imaging.warps import warp_between
 from sixpose.render.clutter import Clutter, tinted
 from sixpose.render.scene import Instance, Scene
@@ -38,6 +38,7 @@ class SceneMaker:
         spans = np.array([data.span(model) for model in models])
         typical = float(np.exp(np.log(spans).mean()))
         zoom = min(1, settings.object_px / typical) if settings.object_px else 1
+        zoom = 0.5 if 0.45 < zoom < 0.58 else zoom  # Halving a frame is several times as fast as any other resize.
         native = data.camera
         self.camera = camera or native.resized(round(zoom * native.width), round(zoom * native.height))
         """The working camera: frames are resized to its focal length, in training and in use."""
@@ -77,8 +78,6 @@ class SceneMaker:
                 self._paste_cutout(rng, scene, int(object_id), None if object_id == model.id else rng.uniform(0, size))
         if index is not None:
             self._hide(rng, scene, scene.instances[index], model)
-        if kind != "real" and rng.random() < s.developed:
-            scene.image = develop(scene.image, rng)
         if rng.random() < s.colour_chance:
             scene.image = augment_colour(scene.image, rng, s.colour)
         if rng.random() < s.faults:

@@ -126,8 +126,6 @@ class SampleSettings(Settings):
     """Chance that the frame's edge cuts through the object"""
     shadows: Share = 0
     """Chance that a render casts a shadow"""
-    developed: Share = 0
-    """Chance that a composed picture gets a camera's soft colour edges and sharpening"""
     colour: Colour = "none"
     """Colour augmentation"""
     colour_chance: Share = 1

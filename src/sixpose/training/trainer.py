@@ -60,7 +60,7 @@ def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimiser: torch.optim.Optimizer
     if settings.optimiser == "muon":
-        optimiser = Muon(parameters, settings.rate, settings.weight_decay)
+        optimiser = Muon(network, settings.rate, settings.weight_decay)
     else:
         optimiser = torch.optim.AdamW(parameters, settings.rate, weight_decay=settings.weight_decay, fused=True)
     norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]

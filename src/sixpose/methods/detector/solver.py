@@ -7,7 +7,7 @@ import numpy as np
 
 from sixpose.geometry import Camera, ObjectModel
 from sixpose.geometry.boxes import suppress
-from sixpose.imaging.warps import cell_centres, pad_to_multiple, refocus
+from sixpose.imaging.warps import pad_to_multiple, refocus
 from sixpose.methods.base import Parts
 from sixpose.methods.detector.settings import DetectorSettings
 
@@ -15,6 +15,8 @@ NETWORK = "detector"
 STRIDE = 8
 MOST_COPIES = 32
 UNIT_SPAN, LOG_GAIN = 64.0, 4.0
+NEIGHBOURS = np.argwhere(np.ones((3, 3))) - 1
+"""From a cell to the nine around it, of which it is number 4."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,17 +60,19 @@ class Detector:
         """The peaks of each object's heat map, each averaged with the cells around it."""
         picture, small = refocus(image, camera, self._working)
         [logits], [codes] = self._network(pad_to_multiple(picture, 32)[None])
-        cells = cell_centres(logits.shape[1:], STRIDE)
         scale = np.array([camera.width / small.width, camera.height / small.height])
         found = []
         for model, heat in zip(self._models, 1 / (1 + np.exp(-logits)), strict=True):
-            rows, columns = np.nonzero((heat > self._threshold) & (heat == cv2.dilate(heat, np.ones((3, 3)))))
-            scores = heat[rows, columns]
-            peaks = decode(cells[rows, columns], codes[:, rows, columns].T)
-            for i, *_ in suppress(peaks[:, 3:], scores, 0.5, MOST_COPIES):
-                near = np.s_[max(rows[i] - 1, 0) : rows[i] + 2, max(columns[i] - 1, 0) : columns[i] + 2]
-                said = decode(cells[near].reshape(-1, 2), codes[:, near[0], near[1]].reshape(7, -1).T)
-                mean = np.average(said, axis=0, weights=heat[near].ravel() ** 2)
-                centre, box = (mean[:2] + 0.5) * scale - 0.5, (mean[3:] + 0.5) * np.tile(scale, 2) - 0.5
-                found.append(Detection(model, float(scores[i]), centre, float(mean[2] * scale.mean()), box))
+            peaks = np.argwhere((heat > self._threshold) & (heat == cv2.dilate(heat, np.ones((3, 3)))))
+            around = peaks[:, None] + NEIGHBOURS
+            inside = around.clip(0, np.subtract(heat.shape, 1))
+            rows, columns = inside.reshape(-1, 2).T
+            cells = np.column_stack([columns, rows]) * STRIDE + (STRIDE - 1) / 2
+            said = decode(cells, codes[:, rows, columns].T).reshape(-1, 9, 7)
+            heats = heat[rows, columns].reshape(-1, 9) * (inside == around).all(axis=2)
+            means = (said * heats[..., None] ** 2).sum(axis=1) / (heats**2).sum(axis=1, keepdims=True)
+            centres, boxes = (means[:, :2] + 0.5) * scale - 0.5, (means[:, 3:] + 0.5) * np.tile(scale, 2) - 0.5
+            for i, *_ in suppress(said[:, 4, 3:], heats[:, 4], 0.5, MOST_COPIES):
+                span = float(means[i, 2] * scale.mean())
+                found.append(Detection(model, float(heats[i, 4]), centres[i], span, boxes[i]))
         return found

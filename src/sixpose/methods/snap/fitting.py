@@ -15,6 +15,8 @@ from sixpose.render.outline import outline
 FEWEST_POINTS, MOST_POINTS = 8, 128
 STEPS = 2
 """Of Gauss-Newton on the points alone, and then for each time that the mesh's outline is found."""
+SETTLED = np.radians(1)
+"""A pose that turned less than this since its outline was found needs no new one."""
 POINTS_WORTH, OUTLINE_WORTH = 1.7, 7.0
 """How many independent measurements each stands for. Neighbouring cells share most of their error."""
 POINTS_GUESS, OUTLINE_GUESS = 1.6, 0.4
@@ -44,6 +46,7 @@ def fit_pose(model: ObjectModel, maps: Maps, camera: Camera, snaps: int) -> Esti
     scan = camera.resized(camera.width // OUTLINE_STRIDE, camera.height // OUTLINE_STRIDE)
     rim = np.zeros((0, 3))
     for snap in range(snaps + 1):
+        before = R
         if snap:
             rim = outline(model, Pose.placing(model.centre, centre, R), scan) - model.centre
         for _ in range(STEPS):
@@ -56,6 +59,8 @@ def fit_pose(model: ObjectModel, maps: Maps, camera: Camera, snaps: int) -> Esti
             R, centre = cv2.Rodrigues(step[:3])[0] @ R, centre + step[3:, 0]
             if not (solved and model.diameter / 4 < centre[2] < np.inf):
                 return None
+        if snap > 1 and (R * before).sum() > 1 + 2 * np.cos(SETTLED):
+            break
 
     whole = (maps.outline[0] < 0).sum() * (OUTLINE_STRIDE / POINT_STRIDE) ** 2
     score = _agreement(inner, len(inner), camera.width / 32) * _agreement(edge, len(rim), camera.width / 64)

@@ -14,19 +14,20 @@ VARIANTS: tuple[str, ...] = ()
 DEPARTURES: tuple[tuple[str, str, str], ...] = ()
 
 CROPS = SampleSettings(
-    real=0.45,
-    rendered=0.36,
-    fused=0.12,
+    real=0.32,
+    rendered=0.5,
+    fused=0.11,
     empty=0.07,
-    object_px=110,
+    object_px=128,
     window=128,
     jitter=0.035,
-    roll=35,
-    scale=(0.65, 1.4),
+    roll=40,
+    scale=(0.7, 1.45),
     real_backgrounds=0.6,
+    repainted=0.6,
     decoys=0.5,
     lookalikes=0.7,
-    occlusion=0.45,
+    occlusion=0.55,
     occluders=2,
     crowding=0.1,
     real_occluders=0.4,
@@ -40,17 +41,9 @@ DETECTOR = DetectorSettings(
     score_threshold=0.1,
     code_weight=0.15,
     samples=CROPS.changed(
-        {
-            "real": 0.25,
-            "rendered": 0.25,
-            "fused": 0.15,
-            "empty": 0.35,
-            "real_backgrounds": 0.7,
-            "object_px": 36,
-            "window": 96,
-            "tiles": 2,
-        }
-        | {"jitter": 0.35, "scale": (0.7, 1.4), "decoys": 1, "truncation": 0.02}
+        {"real": 0.25, "rendered": 0.3, "fused": 0.15, "empty": 0.3, "real_backgrounds": 0.7, "decoys": 1}
+        | {"object_px": 32, "window": 96, "tiles": 2, "jitter": 0.35, "scale": (0.7, 1.4)}
+        | {"repainted": 0.4, "occlusion": 0.45, "truncation": 0.02}
     ),
     fit=FitSettings(batch=4, rate=5e-3, optimiser="muon", weight_decay=0.05, clip=2, settle=0.15),
 )
@@ -67,15 +60,17 @@ class Settings(MethodSettings):
     """Width of a crop, in diameters"""
     despeckle: bool = True
     """Replace stuck pixels by the median of their neighbours"""
-    snaps: Count = 3
-    """Times that the mesh's outline is found and snapped onto the predicted one; 0 leaves the points alone"""
+    snaps: Count = 4
+    """Times that the mesh's outline is found and snapped onto the predicted one, at most; 0 for the points alone"""
     looks: Annotated[int, Field(ge=1, le=8)] = 2
     """Crops of one detection, at most: another is taken while the solved pose is far from the last one's aim"""
+    sure_score: Share = 0.45
+    """A detection with this score is always looked at; fainter ones only while their object has no good pose"""
     min_score: Share = 0.15
     """Lowest score of a pose that `predict` reports"""
     samples: SampleSettings = CROPS
-    fit: FitSettings = FitSettings(batch=16, rate=8e-3, optimiser="muon", weight_decay=0.05, clip=2, settle=0.1)
-    detector_share: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    fit: FitSettings = FitSettings(batch=16, rate=6e-3, optimiser="muon", weight_decay=0.08, clip=2, settle=0.1)
+    detector_share: Annotated[float, Field(gt=0, lt=1)] = 0.18
     """Share of the minutes that the detector gets"""
     detector: DetectorSettings = DETECTOR
 

@@ -16,9 +16,8 @@ from sixpose.methods.snap.maps import Maps
 from sixpose.methods.snap.settings import Settings
 
 NETWORK = "pose"
-SURE = 0.5
-"""A detection with this score is always looked at. Fainter ones wait until their object has no good pose."""
 MOST_FAINT = 4
+LARGEST_BATCH = 16
 GOOD = 0.25
 """A pose with this score ends the search among its object's faint detections."""
 WELL_AIMED = 0.06
@@ -58,7 +57,7 @@ class Solver(base.Solver):
         faint = {}
         for model in self._models.values():
             own = [each for each in detections if each.model is model]
-            count = max(1, sum(each.score >= SURE for each in own))
+            count = max(1, sum(each.score >= self._settings.sure_score for each in own))
             first, faint[model.id] = first + own[:count], own[count : count + MOST_FAINT]
         found = follow(first)
         settled = {estimate.object_id for estimate in found if estimate.score >= GOOD}
@@ -82,6 +81,8 @@ class Solver(base.Solver):
     def _look(self, image: np.ndarray, camera: Camera, aims: Sequence[Aim]) -> list[Estimate | None]:
         if not aims:
             return []
+        if len(aims) > LARGEST_BATCH:
+            return self._look(image, camera, aims[:LARGEST_BATCH]) + self._look(image, camera, aims[LARGEST_BATCH:])
         settings, order = self._settings, list(self._models)
         looks = [Look.at(centre, settings.across * model.diameter, settings.samples.window) for model, centre in aims]
         outputs = self._network(np.array([look.picture(image, camera) for look in looks]))
@@ -110,5 +111,6 @@ def _apart(model: ObjectModel, a: np.ndarray, b: np.ndarray) -> float:
 
 def _turned(estimate: Estimate, turn: np.ndarray) -> Estimate:
     assert estimate.covariance is not None
-    both = np.kron(np.eye(2), turn)
+    both = np.zeros((6, 6))
+    both[:3, :3] = both[3:, 3:] = turn
     return replace(estimate, pose=estimate.pose.turned(turn), covariance=both @ estimate.covariance @ both.T)
