@@ -72,7 +72,7 @@ def test_the_target_is_centred_on_black_and_the_input_is_not():
 
 
 def test_aae_trains_on_no_photograph_and_thins_its_codebook_when_time_is_short(toy_folders, tmp_path, monkeypatch):
-    monkeypatch.delattr("sixpose.training.samples.read_image")
+    monkeypatch.delattr("sixpose.training.photos.read_image")
     manifest = sixpose.train(
         dataset=toy_folders[0],
         method="aae",

@@ -91,6 +91,7 @@ def test_image_size_comes_from_an_image_or_camera_json(root):
             del camera["width"], camera["height"]
     assert Dataset(root).frames("test")[2].camera == CAMERA
     shutil.rmtree(root / SCENE / "rgb")
+    (root / "camera.json").unlink()
     with refused(root / SCENE, "no images"):
         Dataset(root).frames("test")
     (root / "camera.json").write_text('{"width": 640, "height": 480}')

@@ -32,7 +32,15 @@ def npy(array):
     return buffer.getvalue()
 
 
-@methods
+def test_onnx_runtime_gives_pytorchs_maps_for_a_batch_of_crops(toy_models):
+    # A barely trained snap's maps hold no pose, so the least difference sends its solver elsewhere.
+    crops = np.random.default_rng(0).integers(0, 256, (3, 64, 64, 3), np.uint8)
+    ours, theirs = (sixpose.load(toy_models["snap"], runtime=name).solver._network(crops) for name in ("onnx", "torch"))
+    for one, other in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(one, other, atol=2e-3)
+
+
+@pytest.mark.parametrize("method", [name for name in BUILT_IN if name != "snap"])
 def test_onnx_runtime_gives_pytorchs_poses(toy_models, toy_data, method):
     frame, [model] = toy_data.frames[0], toy_data.models
     ours, theirs = (
