@@ -24,6 +24,7 @@ from sixpose.geometry.rotations import matrix_to_axis_angle, nearest_rotation
 from sixpose.imaging.warps import resize
 from sixpose.methods.estimator import Estimator
 from sixpose.methods.snap.settings import Settings
+from sixpose.methods.snap.solver import Aim
 from sixpose.metrics.scores import score_results
 from sixpose.runtime.model_file import ModelFile, read_model
 from sixpose.study.conditions import Condition, replace_background
@@ -52,6 +53,20 @@ def best(estimator: Estimator, frames: Sequence[Frame], change: Change | None = 
         if poses := estimator.predict(*(change(image, frame) if change else (image, frame.camera))):
             found[frame] = poses[0]
     return found
+
+
+def recall_of(found: dict[Frame, Estimate], exam: Exam) -> float:
+    results = [Result(f.scene_id, f.image_id, e.object_id, e.score, e.pose, 0) for f, e in found.items()]
+    return score_results(exam.dataset, results, exam.targets).add_recall
+
+
+def truly_aimed(estimator: Estimator, exam: Exam) -> float:
+    [model], found = estimator.models.values(), {}
+    for frame in exam.frames:
+        aims = [Aim(model, each.pose.apply(model.centre)) for each in frame.annotations if each.object_id == model.id]
+        if poses := estimator.solver.follow(read_image(frame.path), frame.camera, aims):
+            found[frame] = poses[0]
+    return recall_of(found, exam)
 
 
 def scaled(zoom: float) -> Change:
@@ -92,6 +107,10 @@ def main() -> None:
         variant = changed(content, changes)
         recalls = {name: run_exam(variant, *test, "detector", 0).scores.add_recall for name, test in tests.items()}
         print(f"{stage}:", ", ".join(f"{name} {recall:.1%}" for name, recall in recalls.items()), flush=True)
+    aimed = {
+        name: truly_aimed(estimator, test) for name, (test, condition) in tests.items() if condition == Condition()
+    }
+    print("true centres in the detector's place:", ", ".join(f"{name} {recall:.1%}" for name, recall in aimed.items()))
 
     if arguments.photos:
         photos = [read_image(path) for path in list_images(arguments.photos)]
@@ -101,8 +120,7 @@ def main() -> None:
             return replace_background(image, dataset, frame, photo), frame.camera
 
         moved = best(estimator, exam.frames, on_a_photo)
-        results = [Result(f.scene_id, f.image_id, model.id, e.score, e.pose, 0) for f, e in moved.items()]
-        print(f"photographs as backgrounds: {score_results(dataset, results, exam.targets).add_recall:.1%}")
+        print(f"photographs as backgrounds: {recall_of(moved, exam):.1%}")
 
     plain = best(estimator, exam.frames)
     warps = {f"scaled by {zoom}": scaled(zoom) for zoom in (0.5, 0.75, 1.5, 2)}
