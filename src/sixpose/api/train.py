@@ -36,9 +36,8 @@ def train(
     """Train one model of some objects on a dataset's training split, write it to `out`, and describe it.
 
     With `mesh_only` it uses the dataset's meshes and camera, and no frame. `minutes` is the wall time from this
-    call to the file.
-    `steps`, instead, is given to each network. `settings` changes the recipe by dotted key. A killed run goes
-    on from its last checkpoint when called again with the same arguments.
+    call to the file. `steps`, instead, is given to each network. `settings` changes the recipe by dotted key. A
+    killed run goes on from its last checkpoint when called again with the same arguments.
     """
     started = time.monotonic()
     budget, chosen = Budget(minutes, steps, seed, threads, precision), Method.named(method)

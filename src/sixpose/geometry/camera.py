@@ -16,8 +16,8 @@ from sixpose.geometry.calibration import read_calibration
 class Camera:
     """Intrinsics in pixels, with pixel centres at integers.
 
-    A width and height of 0 mean that the size is not known. `distortion` holds OpenCV's coefficients. An
-    estimator removes distortion from an image before a method sees it, so the maths here ignores it.
+    A width and height of 0 mean that the size is not known. `distortion` holds OpenCV's coefficients. The maths
+    here ignores them: distortion is removed from a frame, or from each crop, before a pose is solved.
     """
 
     fx: float

@@ -67,7 +67,7 @@ class Settings(MethodSettings):
     sure_score: Share = 0.45
     """A detection with this score is always looked at; fainter ones only while their object has no good pose"""
     min_score: Share = 0.15
-    """Lowest score of a pose that `predict` reports"""
+    """Lowest score of a pose that is reported"""
     samples: SampleSettings = CROPS
     fit: FitSettings = FitSettings(batch=16, rate=6e-3, optimiser="muon", weight_decay=0.08, clip=2, settle=0.1)
     detector_share: Annotated[float, Field(gt=0, lt=1)] = 0.18
@@ -97,9 +97,7 @@ class Settings(MethodSettings):
 
     def for_meshes(self) -> Settings:
         """With no frames to say how far away the objects are, both networks learn a wide range of sizes."""
-        wide = {"object_px": 48, "window": 96, "tiles": 2}
-        changes = {f"detector.samples.{key}": value for key, value in wide.items()} | {"samples.scale": (0.35, 1.2)}
-        return super().for_meshes().changed(changes)
+        return super().for_meshes().changed({"detector.samples.object_px": 48, "samples.scale": (0.35, 1.2)})
 
 
 def recipe(name: Recipe, variant: str) -> Settings:

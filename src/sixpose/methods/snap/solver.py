@@ -20,8 +20,8 @@ MOST_FAINT = 4
 LARGEST_BATCH = 16
 GOOD = 0.25
 """A pose with this score ends the search among its object's faint detections."""
-WELL_AIMED = 0.06
-"""How far a pose may lie from its crop's middle, in diameters, for another look to be of no use."""
+WELL_AIMED, WELL_SIZED = 0.06, 0.096
+"""Another look is of no use within these of a crop's aim: diameters to one side, and the log of the depths' ratio."""
 SAME = 0.25
 """Two poses of an object whose centres appear closer than this, in diameters, are one copy."""
 
@@ -73,8 +73,8 @@ class Solver(base.Solver):
             for (i, aim), found in zip(taken.items(), self._look(image, camera, list(taken.values())), strict=True):
                 if found is not None and (i not in best or found.score > 0.8 * best[i].score):
                     best[i], centre = found, found.pose.apply(aim.model.centre)
-                    off = max(_apart(aim.model, centre, aim.centre), abs(np.log(centre[2] / aim.centre[2])) / 1.6)
-                    if off > WELL_AIMED:
+                    aside, deeper = _apart(aim.model, centre, aim.centre), np.log(centre[2] / aim.centre[2])
+                    if aside > WELL_AIMED or abs(deeper) > WELL_SIZED:
                         waiting[i] = Aim(aim.model, centre)
         return list(best.values())
 
