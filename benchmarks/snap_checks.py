@@ -23,8 +23,8 @@ from sixpose.geometry import Camera, Estimate, Frame, Pose
 from sixpose.geometry.rotations import matrix_to_axis_angle, nearest_rotation
 from sixpose.imaging.warps import resize
 from sixpose.methods.estimator import Estimator
+from sixpose.methods.snap.looking import Aim
 from sixpose.methods.snap.settings import Settings
-from sixpose.methods.snap.solver import Aim
 from sixpose.metrics.scores import score_results
 from sixpose.runtime.model_file import ModelFile, read_model
 from sixpose.study.conditions import Condition, replace_background

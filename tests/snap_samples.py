@@ -5,9 +5,10 @@ import numpy as np
 from sixpose.imaging.look import Look
 from sixpose.methods.base import Parts, camera_arrays
 from sixpose.methods.detector.solver import Detection
+from sixpose.methods.snap.looking import NETWORK
 from sixpose.methods.snap.maps import Maps
 from sixpose.methods.snap.settings import Settings
-from sixpose.methods.snap.solver import NETWORK, Solver
+from sixpose.methods.snap.solver import Solver
 from sixpose.methods.snap.targets import crop_targets
 from sixpose.render.scene import Instance
 

@@ -19,21 +19,32 @@ _HOMES = {
     "ObjectModel": "geometry",
     "Pose": "geometry",
     "SixposeError": "errors",
+    "Tracker": "methods.tracking",
+    "adapt": "api.adapt",
     "compare": "api.compare",
     "demo": "api.demo",
     "evaluate": "api.evaluate",
+    "export": "api.export",
+    "inspect": "api.inspect",
+    "label": "api.label",
     "load": "methods.estimator",
     "predict": "api.predict",
+    "render_dataset": "api.render",  # `sixpose.render` is the renderer's package.
     "score": "api.score",
     "train": "api.train",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from sixpose.api.adapt import adapt as adapt
     from sixpose.api.compare import compare as compare
     from sixpose.api.demo import demo as demo
     from sixpose.api.evaluate import evaluate as evaluate
+    from sixpose.api.export import export as export
+    from sixpose.api.inspect import inspect as inspect
+    from sixpose.api.label import label as label
     from sixpose.api.predict import predict as predict
+    from sixpose.api.render import render_dataset as render_dataset
     from sixpose.api.score import score as score
     from sixpose.api.train import train as train
     from sixpose.errors import SixposeError as SixposeError
@@ -44,6 +55,7 @@ if TYPE_CHECKING:
     from sixpose.geometry import Pose as Pose
     from sixpose.methods.estimator import Estimator as Estimator
     from sixpose.methods.estimator import load as load
+    from sixpose.methods.tracking import Tracker as Tracker
 
 
 def __getattr__(name: str) -> Any:

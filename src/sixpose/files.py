@@ -40,18 +40,30 @@ def read_json(path: Path) -> Any:
 
 def write_bytes(path: Path, content: bytes) -> None:
     """Write a file whole or not at all, making its folder if need be."""
-    draft = path.parent / f".{path.name[:100]}.{uuid.uuid4().hex[:8]}.tmp"
+    with drafted(path) as draft, writing(path), draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def draft_of(path: Path) -> Path:
+    """A new, hidden name beside a file or folder, with the same suffix."""
+    return path.parent / f".{path.stem[:100]}.{uuid.uuid4().hex[:8]}.tmp{path.suffix[:10]}"
+
+
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """Give the name of a file to write, which takes the place of `path` when the block ends well."""
+    draft = draft_of(path)
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
+    try:
+        yield draft
+        with writing(path):
             draft.replace(path)
-        finally:
-            with suppress(OSError):
-                draft.unlink()
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -79,5 +91,5 @@ def check_writable(path: Path) -> None:
 
 def refuse_overwriting(output: Path, *inputs: PathLike | None) -> None:
     """Fail if `output` is one of the inputs, under any of its names."""
-    if output.exists() and any(path is not None and output.samefile(path) for path in inputs):
+    if output.exists() and any(path is not None and Path(path).exists() and output.samefile(path) for path in inputs):
         raise SixposeError(f"{output}: writing there would overwrite an input; give another path")

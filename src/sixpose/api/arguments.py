@@ -5,6 +5,8 @@ from typing import Any, get_args
 
 from sixpose.data.bop import Dataset
 from sixpose.errors import SixposeError
+from sixpose.files import PathLike
+from sixpose.geometry import Camera
 
 Names = str | int | Sequence[str | int]
 
@@ -27,3 +29,12 @@ def check_choice(what: str, value: str, choices: Any) -> None:
     """Refuse a value that is not one of a `Literal` type's."""
     if value not in get_args(choices):
         raise SixposeError(f"unknown {what} {value!r}; choose from {', '.join(get_args(choices))}")
+
+
+def read_camera(camera: Camera | PathLike, rectified: bool) -> Camera:
+    """A camera, or the one in a calibration file."""
+    if not isinstance(camera, Camera):
+        return Camera.read(camera, rectified=rectified)
+    if rectified:
+        raise SixposeError("rectified needs a calibration file; or use Camera.read(path, rectified=True)")
+    return camera

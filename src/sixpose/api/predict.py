@@ -1,25 +1,37 @@
 """`sixpose predict`."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sixpose.data.images import list_images, read_image, write_image
+import numpy as np
+
+from sixpose.api.arguments import read_camera
+from sixpose.data.footage import Footage, Shot
+from sixpose.data.images import write_image
+from sixpose.data.results import Result, write_results
+from sixpose.data.video import video_writer
 from sixpose.draw.overlay import draw_estimates
-from sixpose.errors import SixposeError, about_file
-from sixpose.files import PathLike, refuse_overwriting
+from sixpose.errors import about_file
+from sixpose.files import PathLike, check_writable, refuse_overwriting
 from sixpose.geometry import Camera, Estimate
-from sixpose.imaging.warps import undistort
 from sixpose.methods.estimator import Estimator, load
+from sixpose.methods.tracking import Tracker
+from sixpose.render.visibility import unhidden_shares
+
+Save = Callable[[Shot, np.ndarray], None]
 
 
 @dataclass(frozen=True)
 class Prediction:
     """What was found in one image."""
 
-    frame: str
-    """The image's file name."""
+    frame: str | int
+    """The image's file name, or the video frame's index."""
     poses: list[Estimate]
     """Best first."""
 
@@ -27,6 +39,8 @@ class Prediction:
         """With t in mm, and R and any covariance as numbers row by row."""
         poses = [
             {"object": e.object, "score": e.score, "R": e.pose.R.ravel().tolist(), "t": e.pose.t.tolist()}
+            | {"visible_fraction": e.visible_fraction}
+            | ({} if e.track_id is None else {"id": e.track_id})
             | ({} if e.covariance is None else {"covariance": e.covariance.ravel().tolist()})
             for e in self.poses
         ]
@@ -35,42 +49,83 @@ class Prediction:
 
 def predict(
     model: PathLike,
-    source: PathLike,
+    source: PathLike | int,
     camera: Camera | PathLike,
     *,
+    rectified: bool = False,
+    track: bool | None = None,
     draw: PathLike | None = None,
+    results: PathLike | None = None,
     min_score: float | None = None,
     threads: int | None = None,
-) -> Iterator[Prediction]:
-    """Find poses in an image, or in each image of a folder. Each is read, and drawn, as the iterator reaches it.
+) -> Generator[Prediction, None, None]:
+    """Find poses in an image, a folder of images, a video, or the live camera with an index, one frame at a time.
 
-    `draw` is where overlays go: an image file for one image, or a folder, in which they keep their names.
-    `min_score` replaces the model's own lowest score of a reported pose.
+    Video is tracked and images are not, unless `track` says otherwise. `draw` is where overlays go: an image file
+    for one image, a folder for several, or a video file for video. `results` is a BOP results file to write. A video
+    and the results appear when the iterator ends, is closed, or is interrupted. `min_score` replaces the model's own
+    lowest score of a reported pose.
     """
-    source = Path(source)
-    if not source.exists():
-        raise SixposeError(f"{source}: no such file or folder")
-    paths = list_images(source) if source.is_dir() else [source]
-    if not paths:
-        raise SixposeError(f"{source}: no images in this folder")
-    lens = camera if isinstance(camera, Camera) else Camera.read(camera)
+    lens = read_camera(camera, rectified)
+    footage = Footage(source, (lens.width, lens.height))
     estimator = load(model, threads=threads, min_score=min_score)
-    overlays: Sequence[Path | None] = [None] * len(paths)
-    if draw is not None:
-        draw = Path(draw)
-        one_file = not source.is_dir() and draw.suffix and not draw.is_dir()
-        overlays = drawn = [draw] if one_file else [draw / path.name for path in paths]
-        for overlay, path in zip(drawn, paths, strict=True):
-            refuse_overwriting(overlay, path)
-    return (_predict(estimator, path, lens, overlay) for path, overlay in zip(paths, overlays, strict=True))
+    inputs = [model, None if isinstance(camera, Camera) else camera, *(footage.images or [footage.path])]
+    if results is not None:
+        refuse_overwriting(Path(results), *inputs)
+        check_writable(Path(results))
+    outputs = ExitStack()
+    save = None if draw is None else _saver(Path(draw), footage, inputs, outputs)
+    tracked = footage.video is not None if track is None else track
+    find = Tracker(estimator, lens).update if tracked else partial(estimator.predict, camera=lens)
+
+    def run() -> Generator[Prediction, None, None]:
+        rows: list[Result] = []
+        with outputs:
+            try:
+                with suppress(GeneratorExit):
+                    for shot in footage.shots():
+                        began = time.perf_counter()
+                        with about_file(shot.origin):
+                            poses = find(shot.image)
+                        seconds, sized = time.perf_counter() - began, lens.for_image(shot.image)
+                        if results is not None:
+                            rows += [
+                                Result(footage.scene_id, shot.number, e.object_id, e.score, e.pose, seconds)
+                                for e in poses
+                            ]
+                        if save is not None:
+                            draw_estimates(shot.image, poses, estimator.models, sized)
+                            save(shot, shot.image)
+                        yield Prediction(shot.frame, with_visible_fractions(estimator, poses, sized))
+            except KeyboardInterrupt:  # That is how a live camera's run ends.
+                outputs.close()
+                finish(rows)
+                raise
+        finish(rows)
+
+    def finish(rows: list[Result]) -> None:
+        if results is not None:
+            write_results(Path(results), rows)
+
+    return run()
 
 
-def _predict(estimator: Estimator, path: Path, camera: Camera, overlay: Path | None) -> Prediction:
-    image = read_image(path)
-    with about_file(path):
-        poses = estimator.predict(image, camera)
-    if overlay is not None:
-        image, camera = undistort(image, camera.for_image(image))
-        draw_estimates(image, poses, estimator.models, camera)
-        write_image(overlay, image)
-    return Prediction(path.name, poses)
+def with_visible_fractions(estimator: Estimator, poses: list[Estimate], camera: Camera) -> list[Estimate]:
+    """Where a method does not see what hides an object, the frame's edge and the other poses are all that count."""
+    if all(each.visible_fraction is not None for each in poses):
+        return poses
+    shares = unhidden_shares([(estimator.models[each.object_id], each.pose) for each in poses], camera)
+    return [replace(each, visible_fraction=share) for each, share in zip(poses, shares, strict=True)]
+
+
+def _saver(draw: Path, footage: Footage, inputs: list[PathLike | None], outputs: ExitStack) -> Save:
+    if footage.video:
+        refuse_overwriting(draw, *inputs)
+        write = outputs.enter_context(video_writer(draw, footage.video.rate))
+        check_writable(draw)
+        return lambda _, image: write(image)
+    one_file = not footage.path.is_dir() and draw.suffix and not draw.is_dir()
+    overlays: dict[str | int, Path] = {path.name: draw if one_file else draw / path.name for path in footage.images}
+    for path in footage.images:
+        refuse_overwriting(overlays[path.name], path)
+    return lambda shot, image: write_image(overlays[shot.frame], image)

@@ -1,13 +1,14 @@
 """The commands. Each calls the function of its name in `sixpose`, which is imported only then."""
 
 import json
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any, cast
 
 from typer import Argument, Exit, Option, Typer
 
 import sixpose
-from sixpose.cli import options, output
+from sixpose.cli import options, output, own_object
 
 app = Typer(
     no_args_is_help=True,
@@ -33,13 +34,25 @@ def sixpose_command(
 
 @app.command()
 def train(
-    dataset: options.Dataset,
-    out: Annotated[Path, Option(metavar="FILE", help="The .sixpose file to write.")],
+    out: options.ModelOut,
+    mesh: Annotated[list[Path] | None, Option(metavar="FILE", help=options.MESH)] = None,
+    camera: Annotated[Path | None, Option(metavar="FILE", help=options.CALIBRATION)] = None,
+    rectified: options.Rectified = False,
+    units: options.Units = None,
+    up: options.Up = None,
+    color: options.Color = None,
+    symmetries: options.Symmetries = None,
+    distance: options.Distance = None,
+    backgrounds: options.Backgrounds = None,
+    grey: Annotated[bool, Option("--grey", "--gray", help="For a camera with no colour.")] = False,
+    dataset: Annotated[
+        Path | None, Option(metavar="DIR", help="A dataset in BOP's layout, in place of --mesh.")
+    ] = None,
     objects: options.Objects = None,
     mesh_only: Annotated[bool, Option("--mesh-only", help="Use the meshes and the camera, and no frame.")] = False,
     method: Annotated[str, Option(help="snap, pvnet, efficientpose, efficientpose:PHI or aae.")] = "snap",
     recipe: options.Recipe = "budget",
-    changes: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting.")] = None,
+    changes: options.Changes = None,
     views: Annotated[
         str | None, Option(metavar="any|upright", help="To render.  [default: as the frames, or any]")
     ] = None,
@@ -49,10 +62,20 @@ def train(
     threads: options.Threads = None,
     precision: options.Precision = "auto",
 ) -> None:
-    """Train a model. Run again after a kill, it goes on."""
+    """Train a model from meshes or from a dataset. Run again after a kill, it goes on."""
     manifest = sixpose.train(
         dataset=dataset,
         out=out,
+        mesh=mesh,
+        camera=camera,
+        rectified=rectified,
+        units=units,
+        up=up,
+        color=color,
+        symmetries=symmetries,
+        distance=distance,
+        backgrounds=backgrounds,
+        grey=grey,
         objects=objects,
         mesh_only=mesh_only,
         method=method,
@@ -71,16 +94,34 @@ def train(
 @app.command()
 def predict(
     model: options.Model,
-    source: Annotated[Path, Argument(help="An image, or a folder of images.")],
-    camera: Annotated[Path, Option(metavar="FILE", help="BOP, OpenCV or ROS calibration, or a 3×3 matrix.")],
-    draw: Annotated[Path | None, Option(help="Write overlays: to an image file, or into a folder.")] = None,
+    source: Annotated[str, Argument(help="An image, a folder of images, a video, or a camera's index.")],
+    camera: options.Camera,
+    rectified: options.Rectified = False,
+    track: Annotated[bool | None, Option("--track/--no-track", help="Follow objects.  [default: in video]")] = None,
+    draw: Annotated[Path | None, Option(help="Write overlays: an image, a folder or a video.")] = None,
+    results: options.Results = None,
     min_score: options.MinScore = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
-    """Find poses in images."""
-    for prediction in sixpose.predict(model, source, camera, draw=draw, min_score=min_score, threads=threads):
-        print(json.dumps(prediction.to_json()) if as_json else output.prediction_text(prediction), flush=True)
+    """Find poses in images, in a video, or from a live camera until Ctrl-C."""
+    predictions = sixpose.predict(
+        model,
+        source,
+        camera,
+        rectified=rectified,
+        track=track,
+        draw=draw,
+        results=results,
+        min_score=min_score,
+        threads=threads,
+    )
+    with closing(predictions):
+        for prediction in predictions:
+            print(json.dumps(prediction.to_json()) if as_json else output.prediction_text(prediction), flush=True)
+
+
+app.add_typer(own_object.app)
 
 
 @app.command()
@@ -89,8 +130,8 @@ def evaluate(
     dataset: options.Dataset,
     corrupt: Annotated[str, Option(metavar="KIND", help="salt-pepper:AMOUNT or background.")] = "clean",
     limit: options.Limit = None,
-    boxes: Annotated[str, Option(metavar="detector|truth", help="Where AAE's boxes come from.")] = "detector",
-    results: Annotated[Path | None, Option(metavar="OUT.csv", help="Write the poses in BOP's format.")] = None,
+    boxes: Annotated[str, Option(metavar="detector|truth", help="Where AAE's or snap's boxes come from.")] = "detector",
+    results: options.Results = None,
     min_score: options.MinScore = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,

@@ -18,6 +18,19 @@ Threads = Annotated[int | None, Option(help="CPU threads.  [default: one a core]
 Precision = Annotated[str, Option(metavar="auto|float32|bfloat16", help="Of training.")]
 Limit = Annotated[int | None, Option(help="Test on this many frames, evenly spaced.")]
 MinScore = Annotated[float | None, Option(help="Leave out poses that score less.  [default: the model's]")]
+MESH = "PLY, OBJ, STL, OFF, GLB, glTF or STEP. Repeat it for more objects."
+CALIBRATION = "BOP, OpenCV or ROS calibration, or a 3×3 matrix."
+ModelOut = Annotated[Path, Option(metavar="FILE", help="The .sixpose file to write.")]
+Camera = Annotated[Path, Option(metavar="FILE", help=CALIBRATION)]
+Rectified = Annotated[bool, Option("--rectified", help="The images are rectified: take a ROS file's P.")]
+Units = Annotated[list[str] | None, Option(metavar="mm|cm|m|in", help="Of a mesh.  [default: mm; m for glTF]")]
+Up = Annotated[list[str] | None, Option(metavar="AXIS", help="A mesh's way up.  [default: +z; +y for glTF]")]
+Color = Annotated[list[str] | None, Option(metavar="COLOUR|any", help="Such as red or #c04020, for the mesh's own.")]
+Symmetries = Annotated[list[str] | None, Option(metavar="auto|none|FILE", help="Found, none, or in BOP's JSON.")]
+Distance = Annotated[str | None, Option(metavar="MIN:MAX", help="How far away, mm.  [default: by size and camera]")]
+Backgrounds = Annotated[Path | None, Option(metavar="DIR", help="Your photographs, without the objects.")]
+Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
+Results = Annotated[Path | None, Option(metavar="OUT.csv", help="Write the poses in BOP's format.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on stdout.")]
 
 

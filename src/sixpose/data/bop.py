@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from sixpose.data.bop_files import ModelInfo, TargetEntry, mesh_name, read_check
 from sixpose.data.bop_scene import read_scene
 from sixpose.data.catalog import recognise
 from sixpose.data.meshes import read_mesh
-from sixpose.errors import SixposeError
+from sixpose.errors import SixposeError, about_file
 from sixpose.geometry import Camera, Frame, ObjectModel
 
 Split = Literal["train", "test"]
@@ -85,13 +85,18 @@ class Dataset:
         """The camera in `camera.json`, or where there is none, that of the first training frame."""
         path = self.root / "camera.json"
         if not path.exists():
-            if not any((self.root / name).is_dir() for name in _SPLIT_FOLDERS["train"]):
+            if "train" not in self.splits:
                 raise SixposeError(f"{self.root}: no camera.json, and no train/ folder to take a camera from")
             return self.frames("train")[0].camera
         camera = Camera.read(path)
         if not camera.width:
             raise SixposeError(f"{path}: no width and height")
         return camera
+
+    @property
+    def splits(self) -> list[Split]:
+        """Those that it has."""
+        return [s for s in get_args(Split) if any((self.root / name).is_dir() for name in _SPLIT_FOLDERS[s])]
 
     def frames(self, split: Split) -> list[Frame]:
         """The frames of a split, by scene and image id. No image is decoded."""
@@ -141,14 +146,14 @@ class Dataset:
             info = own_infos.get(object_id, self._infos[object_id])
             model = read_mesh(folder / mesh_name(object_id), object_id, name, info.diameter)
             _check_size(folder / mesh_name(object_id), model)
-            axes = [(symmetry.axis, symmetry.offset) for symmetry in info.symmetries_continuous]
-            if not all(any(axis) for axis, _ in axes):
-                raise SixposeError(f"{folder / 'models_info.json'}: object {object_id} has a symmetry axis of 0")
+            with about_file(f"{folder / 'models_info.json'}: object {object_id}"):
+                discrete, continuous = info.arrays()
             self._models[folder, object_id] = replace(
                 model,
                 symmetric=_is_symmetric(object_id, info),
-                symmetries_discrete=np.array(info.symmetries_discrete).reshape(-1, 4, 4),
-                symmetries_continuous=np.array(axes).reshape(-1, 2, 3),
+                symmetries_discrete=discrete,
+                symmetries_continuous=continuous,
+                up=np.array(info.up if any(info.up) else model.up),
             )
         return self._models[folder, object_id]
 

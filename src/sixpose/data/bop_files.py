@@ -27,14 +27,27 @@ class ContinuousSymmetry(BaseModel):
     offset: Vector
 
 
-class ModelInfo(BaseModel):
-    """An object in `models_info.json`. `name` and `symmetric` are this package's additions."""
+class Symmetries(BaseModel):
+    """The turns that leave an object looking the same."""
+
+    symmetries_discrete: list[Matrix4] = []
+    symmetries_continuous: list[ContinuousSymmetry] = []
+
+    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        """As `ObjectModel` holds them."""
+        axes = [(symmetry.axis, symmetry.offset) for symmetry in self.symmetries_continuous]
+        if not all(any(axis) for axis, _ in axes):
+            raise SixposeError("has a symmetry axis of 0")
+        return np.array(self.symmetries_discrete).reshape(-1, 4, 4), np.array(axes).reshape(-1, 2, 3)
+
+
+class ModelInfo(Symmetries):
+    """An object in `models_info.json`. `name`, `symmetric` and `up` are this package's additions."""
 
     diameter: Annotated[Number, Field(gt=0)]
     name: str | None = None
     symmetric: bool | None = None
-    symmetries_discrete: list[Matrix4] = []
-    symmetries_continuous: list[ContinuousSymmetry] = []
+    up: Vector = [0, 0, 1]
 
 
 class ImageSize(BaseModel):

@@ -6,7 +6,7 @@ from sixpose.data.bop import Dataset
 from sixpose.data.images import read_image
 from sixpose.errors import SixposeError
 from sixpose.geometry import Frame
-from sixpose.render.raster import rasterise
+from sixpose.render.visibility import nearest_labels
 
 
 def visible_labels(dataset: Dataset, frame: Frame) -> np.ndarray:
@@ -25,12 +25,7 @@ def visible_labels(dataset: Dataset, frame: Frame) -> np.ndarray:
                 raise SixposeError(f"{path}: the mask is not the size of its image")
             labels[mask] = label
         return labels
-    nearest = np.full(shape, np.inf, np.float32)
-    for label, annotation in enumerate(frame.annotations, 1):
-        raster = rasterise(dataset.model(annotation.object_id), annotation.pose, frame.camera)
-        seen = raster.mask & (raster.depth < nearest)
-        nearest[seen], labels[seen] = raster.depth[seen], label
-    return labels
+    return nearest_labels([(dataset.model(each.object_id), each.pose) for each in frame.annotations], frame.camera)
 
 
 def whole_boxes(dataset: Dataset, frame: Frame, object_id: int) -> list[np.ndarray]:

@@ -3,25 +3,34 @@
 import io
 import re
 import warnings
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from sixpose.data.images import read_image, write_image
-from sixpose.errors import SixposeError, describe
+from sixpose.errors import SixposeError, describe, needs_extra
 from sixpose.files import read_bytes, write_bytes
 from sixpose.geometry import ObjectModel
 from sixpose.geometry.object_model import diameter_of
 
+MAX_BYTES, MAX_FACES = 600_000_000, 3_000_000
+"""The largest mesh file that is read, and the most triangles."""
+STEP = (".step", ".stp")
+FORMATS = (".ply", ".obj", ".stl", ".off", ".glb", ".gltf", *STEP)
+
 
 def read_mesh(path: Path, object_id: int = 1, name: str | None = None, diameter: float | None = None) -> ObjectModel:
-    """The mesh in a PLY file, or in another format that trimesh reads. Its numbers are taken as mm.
+    """The mesh in a file of one of the `FORMATS`. Its numbers are taken as mm; those of a STEP file come in metres.
 
     The name defaults to the file's stem, and the diameter (mm) is measured unless given. Vertices are neither
     merged nor reordered, since ADD averages over them. Only a texture's seams split them, if the file gives
     texture coordinates for the corners of faces.
     """
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise SixposeError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB for a mesh")
     content = read_bytes(path)
     if not content:
         raise SixposeError(f"{path}: the file is empty")
@@ -30,6 +39,8 @@ def read_mesh(path: Path, object_id: int = 1, name: str | None = None, diameter:
     vertices, faces = np.asarray(mesh.vertices), np.asarray(mesh.faces)
     if not len(faces):
         raise SixposeError(f"{path}: no faces; the file is truncated, or is not a surface mesh")
+    if len(faces) > MAX_FACES:
+        raise SixposeError(f"{path}: {len(faces):,} triangles, and the limit is {MAX_FACES:,}; decimate the mesh")
     if not np.isfinite(vertices).all():
         raise SixposeError(f"{path}: vertex {np.argmin(np.isfinite(vertices).all(axis=1))} is not finite")
     if (strays := faces[(faces < 0) | (faces >= len(vertices))]).size:
@@ -65,15 +76,21 @@ def _row_bytes(values: np.ndarray, dtype: str) -> np.ndarray:
 def _parse(path: Path, content: bytes, header: bytes) -> Any:
     import trimesh  # Slow to import, and predicting does without it.
 
-    kind = path.suffix.lower()[1:]
-    if kind not in trimesh.exchange.load.mesh_formats():
-        raise SixposeError(f"{path}: a mesh's name must end in its format, such as .ply, .obj, .stl or .glb")
+    if path.suffix.lower() not in FORMATS:
+        raise SixposeError(f"{path}: a mesh's name must end in its format: {', '.join(FORMATS)}")
     if b"format ascii" in header:
         _check_ascii_length(path, content, header)
+    kind = path.suffix.lower()[1:]
+    if path.suffix.lower() in STEP:
+        kind, content = "glb", _tessellated(path, content)
+    elif kind in ("obj", "off") or (
+        kind == "stl" and content.lstrip(BOM_UTF8).startswith(b"solid") and b"\0" not in content
+    ):
+        content = content.decode("utf-8-sig", errors="replace").encode()  # Comments come in any encoding.
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return trimesh.load_mesh(
+            scene = trimesh.load_scene(
                 io.BytesIO(content),
                 file_type=kind,
                 resolver=trimesh.resolvers.FilePathResolver(str(path)),
@@ -81,8 +98,61 @@ def _parse(path: Path, content: bytes, header: bytes) -> Any:
                 fix_texture=b" texcoord" in header,
                 skip_materials=bool(header),  # trimesh only logs that a PLY's texture is missing.
             )
+            parts = list(scene.geometry.values()) if header else scene.dump()
+            return _joined([part for part in parts if isinstance(part, trimesh.Trimesh)], is_ply=bool(header))
     except Exception as error:  # trimesh's parsers raise whatever the damage happens to cause.
         raise SixposeError(f"{path}: truncated or damaged mesh: {describe(error)}") from error
+
+
+def _tessellated(path: Path, content: bytes) -> bytes:
+    """A STEP file's solids as GLB."""
+    with needs_extra("step"):
+        import cascadio
+
+    if b"END-ISO-10303-21" not in content:
+        raise SixposeError(f"{path}: truncated, or not a STEP file")
+    return cascadio.load(content, tol_linear=0.05, tol_angular=0.2)
+
+
+def _joined(parts: list[Any], is_ply: bool) -> Any:
+    """One mesh of a file's parts. Plain materials become colours, unless another part has a texture."""
+    import trimesh
+
+    textured = [_texture(part.visual) is not None for part in parts]
+    for part, has_texture in zip(parts, textured, strict=True):
+        if has_texture or is_ply:
+            continue
+        colours = _plain_colours(part)
+        if any(textured):
+            image = Image.new("RGB", (4, 4), (170,) * 3 if colours is None else tuple(map(int, colours.mean(axis=0))))
+            part.visual = trimesh.visual.TextureVisuals(np.full((len(part.vertices), 2), 0.5), image=image)
+        else:
+            part.visual = trimesh.visual.ColorVisuals(part, vertex_colors=colours)
+    return parts[0] if len(parts) == 1 else trimesh.util.concatenate(parts) if parts else trimesh.Trimesh()
+
+
+def _plain_colours(part: Any) -> np.ndarray | None:
+    """RGB (V, 3) uint8 of a part with no texture, or None if it is bare."""
+    visual = part.visual
+    if visual.kind != "texture":
+        if visual.kind == "face":
+            part.unmerge_vertices()  # So that each face keeps its own colour up to its edges.
+        return None if visual.kind is None else np.array(part.visual.vertex_colors[:, :3])
+    if "color" in visual.vertex_attributes:
+        colours = np.asarray(visual.vertex_attributes["color"])[:, :3]
+        return (colours * 255.0 / (np.iinfo(colours.dtype).max if colours.dtype.kind == "u" else 1)).astype(np.uint8)
+    colour = np.array(visual.material.main_color[:3], np.float64)
+    if hasattr(visual.material, "baseColorFactor"):  # glTF's factors are linear light.
+        colour = 255 * (colour / 255) ** (1 / 2.2)
+    return np.tile(colour.astype(np.uint8), (len(part.vertices), 1))
+
+
+def _texture(visual: Any) -> Any:
+    if visual.kind != "texture" or visual.uv is None:
+        return None
+    image = getattr(visual.material, "image", None) or getattr(visual.material, "baseColorTexture", None)
+    # trimesh makes up a grey one for a mesh that has texture coordinates alone.
+    return None if image is None or (image.size == (2, 2) and image.getcolors()[0][0] == 4) else image
 
 
 def _check_ascii_length(path: Path, content: bytes, header: bytes) -> None:
@@ -117,5 +187,4 @@ def _appearance(path: Path, mesh: Any, header: bytes) -> dict[str, Any]:
             channels = [colors["data"][channel] for channel in ("red", "green", "blue")]
             return {"colors": np.column_stack(channels).astype(np.uint8)}
         return {}
-    image = getattr(visual.material, "image", None) or getattr(visual.material, "baseColorTexture", None)
-    return {} if image is None else {"uv": uv, "texture": np.array(image.convert("RGB"))}
+    return {"uv": uv, "texture": np.array(_texture(visual).convert("RGB"))}

@@ -15,24 +15,30 @@ MAX_BYTES = 20_000_000
 
 # Field names are compared in lower case, without underscores or spaces.
 _MATRIX_FIELDS = ("cameramatrix", "k", "camk", "mtx", "intrinsicmatrix")
+_PROJECTION_FIELDS = ("projectionmatrix", "p", "projection")
 _MODEL_FIELDS = ("distortionmodel", "cameramodel", "model")
 _DISTORTION_FIELD = re.compile(r"d|dist(ortion)?(coef\w*|param\w*)?")
 _COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
 _OPENCV_MODELS = ("", "none", "pinhole", "opencv", "plumbbob", "rationalpolynomial", "radtan", "brownconrady")
+_FISHEYE = re.compile("fisheye|equidistant|kannala")
+_FISHEYE_REACH, _LARGEST_TANGENTIAL = 1.1, 0.02
+"""No fisheye's corners are this few focal lengths from the middle, and no ordinary lens has a larger p1 or p2."""
 _FORMATS = "BOP's camera.json, an OpenCV or ROS calibration file, or a 3×3 matrix as text"
 
 
-def read_calibration(path: Path) -> tuple[np.ndarray, int, int, tuple[float, ...]]:
-    """K (3, 3), width and height (0 if the file has none), and distortion coefficients (empty if all 0).
+def read_calibration(path: Path, rectified: bool = False) -> tuple[np.ndarray, int, int, tuple[float, ...], bool]:
+    """K (3, 3), width and height (0 if the file has none), distortion coefficients, and whether those are a fisheye's.
 
-    The file is BOP's `camera.json`, OpenCV's FileStorage (YAML, XML or JSON), ROS's calibration YAML, or nine
-    numbers as text. Its content tells which, not its name.
+    The file is BOP's `camera.json`, OpenCV's FileStorage (YAML, XML or JSON), ROS's calibration file or a dump of
+    its `camera_info`, or nine numbers as text. Its content tells which, not its name.
     """
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise SixposeError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB for a calibration file")
     try:
         fields = {_plain(key): value for key, value in _parse("\n".join(read_text(path).splitlines())).items()}
-        return _matrix(fields), *_size(fields), _distortion(fields)
+        K = _matrix(_rectified(fields) if rectified else fields)
+        lens = ((), False) if rectified else _lens(fields, K)
+        return *_region(fields, K), *lens
     except (ValueError, RecursionError) as error:
         raise SixposeError(f"{path}: {describe(error)}") from error
 
@@ -42,6 +48,8 @@ def _parse(text: str) -> dict[str, Any]:
         return _parse_json(text)
     if text.lstrip().startswith("<"):
         return _parse_xml(text.lstrip())
+    if re.search(r"^\[image\]", text, re.MULTILINE):  # ROS's ost.txt: each name stands above its numbers.
+        return dict(re.findall(r"^([a-z ]+)\n([-+.\deE\s]+)$", text, re.MULTILINE))
     if len(re.findall(r"^[^#\n]*:", text, re.MULTILINE)) > 1:
         return _parse_yaml(text)
     return {"K": _parse_matrix_text(text)}
@@ -104,6 +112,8 @@ def _matrix(fields: dict[str, Any]) -> np.ndarray:
     if len(values) != 9:
         raise ValueError(f"the camera matrix has {len(values)} numbers instead of 9")
     K = np.array(values, np.float64).reshape(3, 3)
+    if not K.any():
+        raise ValueError("the camera matrix is all 0: the camera has not been calibrated")
     if K[2, :2].any() and not K[:2, 2].any():
         raise ValueError("the camera matrix is transposed: cx and cy belong in the last column")
     if not np.allclose([K[1, 0], *K[2]], [0, 0, 0, 1], atol=1e-6):
@@ -115,6 +125,23 @@ def _matrix(fields: dict[str, Any]) -> np.ndarray:
     return K
 
 
+def _rectified(fields: dict[str, Any]) -> dict[str, Any]:
+    name = next((name for name in _PROJECTION_FIELDS if name in fields), "")
+    values = _numbers("the projection matrix", fields.get(name))
+    if len(values) != 12:
+        raise ValueError("no projection matrix P of 12 numbers, which describes rectified images")
+    return {"k": np.reshape(values, (3, 4))[:, :3].tolist()}
+
+
+def _region(fields: dict[str, Any], K: np.ndarray) -> tuple[np.ndarray, int, int]:
+    """K, width and height of the part of the sensor that a ROS camera sends."""
+    roi = fields.get("roi")
+    roi = {_plain(key): value for key, value in roi.items()} if isinstance(roi, dict) else {}
+    if not any(_size(roi)):
+        return K, *_size(fields)
+    return K - np.outer([_number(roi, "xoffset", 0), _number(roi, "yoffset", 0), 0], [0, 0, 1]), *_size(roi)
+
+
 def _size(fields: dict[str, Any]) -> tuple[int, int]:
     width, height = (_number(fields, f"image{side}", _number(fields, side, 0)) for side in ("width", "height"))
     if (width or height) and not all(side >= 1 and side % 1 == 0 for side in (width, height)):
@@ -122,34 +149,31 @@ def _size(fields: dict[str, Any]) -> tuple[int, int]:
     return int(width), int(height)
 
 
-def _distortion(fields: dict[str, Any]) -> tuple[float, ...]:
-    stated = {name: fields[name] for name in _MODEL_FIELDS if isinstance(fields.get(name), str)}
+def _lens(fields: dict[str, Any], K: np.ndarray) -> tuple[tuple[float, ...], bool]:
+    stated = {name: _plain(fields[name]) for name in _MODEL_FIELDS if isinstance(fields.get(name), str)}
+    flags = [str(fields[name]).lower() for name in ("fisheye", "fisheyemodel") if name in fields]
     # The other fields may hold a product's name, so there only a fisheye counts.
-    refused = [model for model in stated.values() if re.search("fisheye|equidistant|kannala", model.lower())]
-    if _plain(stated.get("distortionmodel", "")) not in _OPENCV_MODELS:
-        refused.append(stated["distortionmodel"])
-    if any(str(fields.get(name)).lower() in ("1", "true") for name in ("fisheye", "fisheyemodel")):
-        refused.append("fisheye")
-    if refused:
+    fisheye = any(map(_FISHEYE.search, stated.values())) or bool({"1", "true"} & set(flags))
+    if not fisheye and stated.get("distortionmodel", "") not in _OPENCV_MODELS:
         raise ValueError(
-            f"the {refused[0]} lens model is not supported; undistort the images and give their camera matrix"
+            f"the {fields['distortionmodel']} lens model is not supported; "
+            "undistort the images and give their camera matrix"
         )
-    name = next(filter(_DISTORTION_FIELD.fullmatch, fields), None)
-    if name:
+    if name := next(filter(_DISTORTION_FIELD.fullmatch, fields), None):
         values = _numbers("the distortion", fields[name])
     else:
-        values = [_number(fields, name, 0) for name in _COEFFICIENTS]
+        values = [_number(fields, name, 0) for name in (("k1", "k2", "k3", "k4") if fisheye else _COEFFICIENTS)]
         values = values if any(values[5:]) else values[:5]
-    if not any(values):
-        return ()
-    if len(values) == 4 and not stated.get("distortionmodel"):
-        raise ValueError(
-            "4 distortion coefficients may be a fisheye's, which is not supported; "
-            "if they are k1, k2, p1 and p2, add a fifth of 0"
-        )
-    if len(values) not in (4, 5, 8, 12, 14):
-        raise ValueError(f"{len(values)} distortion coefficients; OpenCV's model has 4, 5, 8, 12 or 14")
-    return tuple(values)
+    if fisheye:
+        return tuple(values if any(values[4:]) else [*values, 0, 0, 0, 0][:4]), True
+    if len(values) == 4 and any(values) and not (stated.get("distortionmodel") or flags):
+        reach = np.hypot(K[0, 2] / K[0, 0], K[1, 2] / K[1, 1])
+        if reach > _FISHEYE_REACH or np.abs(values[2:]).max() > _LARGEST_TANGENTIAL:
+            raise ValueError(
+                "4 distortion coefficients may be a fisheye's; add distortion_model: equidistant if they are, "
+                "or distortion_model: plumb_bob if they are k1, k2, p1 and p2"
+            )
+    return tuple(values) if any(values) else (), False
 
 
 def _number(fields: dict[str, Any], name: str, default: float | None = None) -> float:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sixpose.errors import SixposeError
+from sixpose.errors import SixposeError, about_file
 from sixpose.files import PathLike
 from sixpose.geometry.calibration import read_calibration
 
@@ -27,21 +27,39 @@ class Camera:
     width: int = 0
     height: int = 0
     distortion: tuple[float, ...] = ()
+    fisheye: bool = False
+    """Whether `distortion` is the four coefficients of OpenCV's fisheye model."""
 
     def __post_init__(self) -> None:
         if not (self.fx > 0 and self.fy > 0 and np.isfinite([self.fx, self.fy, self.cx, self.cy]).all()):
             raise SixposeError("a camera needs positive focal lengths and a finite principal point")
+        if len(self.distortion) not in ((4,) if self.fisheye else (0, 4, 5, 8, 12, 14)):
+            counts = "a fisheye has 4" if self.fisheye else "OpenCV's model has 4, 5, 8, 12 or 14"
+            raise SixposeError(f"{len(self.distortion)} distortion coefficients; {counts}")
+        object.__setattr__(self, "distortion", tuple(map(float, self.distortion)))
 
     @classmethod
-    def from_matrix(cls, K: np.ndarray, width: int = 0, height: int = 0, distortion: tuple[float, ...] = ()) -> Camera:
+    def from_matrix(
+        cls, K: np.ndarray, width: int = 0, height: int = 0, distortion: tuple[float, ...] = (), fisheye: bool = False
+    ) -> Camera:
         """The camera of an intrinsic matrix (3, 3)."""
         fx, _, cx, _, fy, cy = (float(value) for value in np.ravel(K)[:6])
-        return cls(fx, fy, cx, cy, width, height, distortion)
+        return cls(fx, fy, cx, cy, width, height, distortion, fisheye)
 
     @classmethod
-    def read(cls, path: PathLike) -> Camera:
-        """Read BOP's `camera.json`, an OpenCV or ROS calibration file, or a 3×3 text matrix."""
-        return cls.from_matrix(*read_calibration(Path(path)))
+    def read(cls, path: PathLike, *, rectified: bool = False) -> Camera:
+        """Read BOP's `camera.json`, an OpenCV or ROS calibration file, or a 3×3 text matrix.
+
+        `rectified` takes a ROS file's projection matrix, which describes the images that ROS has undistorted.
+        """
+        values = read_calibration(Path(path), rectified)
+        with about_file(path):
+            return cls.from_matrix(*values)
+
+    @property
+    def pinhole(self) -> Camera:
+        """This camera without its lens distortion."""
+        return replace(self, distortion=(), fisheye=False)
 
     @property
     def K(self) -> np.ndarray:
@@ -66,11 +84,11 @@ class Camera:
         """The camera of this one's image after `cv2.resize` to that size."""
         x, y = width / self.width, height / self.height
         cx, cy = (self.cx + 0.5) * x - 0.5, (self.cy + 0.5) * y - 0.5
-        return Camera(self.fx * x, self.fy * y, cx, cy, width, height, self.distortion)
+        return Camera(self.fx * x, self.fy * y, cx, cy, width, height, self.distortion, self.fisheye)
 
     def window(self, left: float, top: float, width: int, height: int) -> Camera:
         """The camera of a crop whose first pixel is this one's (left, top)."""
-        return Camera(self.fx, self.fy, self.cx - left, self.cy - top, width, height, self.distortion)
+        return Camera(self.fx, self.fy, self.cx - left, self.cy - top, width, height, self.distortion, self.fisheye)
 
     def for_image(self, image: np.ndarray) -> Camera:
         """This camera at the size of an image (H, W, ...), which must have the calibrated shape."""

@@ -47,3 +47,7 @@ class Estimate:
 
     w is a rotation vector in radians and d is in mm, both along the camera's axes.
     """
+    visible_fraction: float | None = None
+    """From 0 to 1, if the method sees it: the share of the object's whole outline that nothing hides."""
+    track_id: int | None = None
+    """In video: the same number for one copy in every frame, from 1."""

@@ -12,6 +12,8 @@ from sixpose.geometry.pose import Pose
 
 NEAR = 1.0
 """The near plane, mm. What lies closer to the camera is not seen."""
+MOST_PAIRED = 12_000
+"""Points of which every pair is measured."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,8 @@ class ObjectModel:
     """(S, 4, 4), the identity left out."""
     symmetries_continuous: np.ndarray = field(default_factory=lambda: np.zeros((0, 2, 3)))
     """(S, 2, 3): an axis, and a point on it in mm."""
+    up: np.ndarray = field(default_factory=lambda: np.array([0.0, 0, 1]))
+    """(3,): the direction that is up when the object stands."""
 
     def __post_init__(self) -> None:
         # The compiled kernels are cached for exactly these types.
@@ -50,6 +54,11 @@ class ObjectModel:
         return (self.vertices.min(axis=0) + self.vertices.max(axis=0)) / 2
 
     @cached_property
+    def radius(self) -> float:
+        """The distance from the centre to the farthest vertex, mm."""
+        return float(np.linalg.norm(self.vertices - self.centre, axis=1).max())
+
+    @cached_property
     def normals(self) -> np.ndarray:
         """Unit vertex normals weighted by face area, (V, 3)."""
         a, b, c = self.vertices[self.faces.T]
@@ -59,9 +68,44 @@ class ObjectModel:
 
     @cached_property
     def mean_colour(self) -> np.ndarray | None:
-        """Of the texture or the vertices, (3,) RGB from 0 to 255; None for a bare mesh."""
-        colours = self.colors if self.texture is None else self.texture
-        return None if colours is None else colours.reshape(-1, 3).mean(axis=0)
+        """Over the surface, (3,) RGB from 0 to 255; None for a bare mesh."""
+        bare = self.colors is None and self.texture is None
+        return None if bare else self.colours_at(*self.scatter(2048)).mean(axis=0)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it is bare, or all of one colour."""
+        colours = self.colors if self.texture is None else self.texture.reshape(-1, 3)
+        return colours is None or bool((colours == colours[0]).all())
+
+    @cached_property
+    def surface_points(self) -> np.ndarray:
+        """Some points spread over the surface, (256, 3), mm."""
+        faces, weights = self.scatter(256)
+        return np.einsum("nk,nkc->nc", weights, self.vertices[self.faces[faces]])
+
+    def scatter(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Places spread evenly by area, always the same: their faces (count,), and barycentric weights (count, 3)."""
+        a, b, c = self.vertices[self.faces.T]
+        areas = np.cumsum(np.linalg.norm(np.cross(b - a, c - a), axis=1))
+        faces = np.searchsorted(areas, (np.arange(count) + 0.5) / count * areas[-1])
+        return faces, np.random.default_rng(0).dirichlet(np.ones(3), count)
+
+    def colours_at(self, faces: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """RGB (N, 3) from 0 to 255 at places on a mesh that has colours, given as `scatter` gives them."""
+        if self.texture is None or self.uv is None:
+            assert self.colors is not None
+            return np.einsum("nk,nkc->nc", weights, self.colors[self.faces[faces]])
+        u, v = np.einsum("nk,nkc->cn", weights, self.uv[self.faces[faces]])
+        height, width = self.texture.shape[:2]
+        return self.texture[np.floor((1 - v) * height).astype(int) % height, np.floor(u * width).astype(int) % width]
+
+    @cached_property
+    def welded(self) -> np.ndarray:
+        """For each vertex, the index (V,) of the first one at the same place."""
+        rows = (self.vertices + 0.0).view("V24").ravel()  # Adding zero makes -0 and 0 the same bytes.
+        _, first, same = np.unique(rows, return_index=True, return_inverse=True)
+        return first[same]
 
     @cached_property
     def hull(self) -> np.ndarray:
@@ -74,13 +118,11 @@ class ObjectModel:
 
         A side is twice its edge's index, plus one if it runs against the edge.
         """
-        rows = (self.vertices + 0.0).view("V24").ravel()  # Adding zero makes -0 and 0 the same bytes.
-        _, first, same = np.unique(rows, return_index=True, return_inverse=True)
-        start = first[same][self.faces]
+        start, count = self.welded[self.faces], len(self.vertices)
         end = np.roll(start, -1, axis=1)
-        keys, index = np.unique(np.minimum(start, end) * len(rows) + np.maximum(start, end), return_inverse=True)
+        keys, index = np.unique(np.minimum(start, end) * count + np.maximum(start, end), return_inverse=True)
         sides = 2 * index.reshape(-1, 3) + (start > end)
-        return np.column_stack(np.divmod(keys, len(rows))).astype(np.int32), sides.astype(np.int32)
+        return np.column_stack(np.divmod(keys, count)).astype(np.int32), sides.astype(np.int32)
 
     def box(self, pose: Pose, camera: Camera) -> np.ndarray:
         """The whole outline's box, hidden parts included: (left, top, right, bottom) in px, not rounded."""
@@ -98,8 +140,21 @@ def convex_hull(points: np.ndarray) -> np.ndarray:
 
 
 def diameter_of(points: np.ndarray) -> float:
-    """The largest distance between two of the points (N, 3)."""
+    """The largest distance between two of the points (N, 3). For a dense, lumpy ball it may be a little short."""
     from scipy.spatial.distance import cdist
 
-    hull = convex_hull(points)
-    return max(float(cdist(hull[i : i + 512], hull[i:]).max()) for i in range(0, len(hull), 512))
+    def far_pair(start: np.ndarray) -> np.ndarray:
+        ends = [start]
+        for _ in range(4):
+            ends.append(points[cdist(ends[-1][None], points).argmax()])
+        return np.array(ends[-2:])
+
+    pair = far_pair(points[0])
+    radii = np.linalg.norm(points - pair.mean(axis=0), axis=1)
+    # Only a point that is far enough from this pair's middle can be an end of a longer one.
+    ends = np.unique(points[radii + radii.max() >= np.linalg.norm(pair[0] - pair[1]) * (1 - 1e-12)], axis=0)
+    if len(ends) > MOST_PAIRED:
+        ends = ends[np.argsort(-np.linalg.norm(ends - pair.mean(axis=0), axis=1))]
+        ends = ends[np.unique(np.rint((ends - pair[0]) * (24 / radii.max())), axis=0, return_index=True)[1]]
+    reaches = np.concatenate([cdist(ends[i : i + 512], ends[i:]).max(axis=1) for i in range(0, len(ends), 512)])
+    return float(np.linalg.norm(np.diff(far_pair(ends[reaches.argmax()]), axis=0)))

@@ -53,3 +53,12 @@ class Pose:
 
     def __matmul__(self, other: Pose) -> Pose:
         return Pose(self.R @ other.R, self.apply(other.t))
+
+
+def shifted_covariance(covariance: np.ndarray, arm: np.ndarray) -> np.ndarray:
+    """The covariance (6, 6) of a turn and of one point's place, as that of the turn and of the point `arm` (3,) away."""
+    lever = np.eye(6)
+    x, y, z = arm
+    lever[3:, :3] = (0, z, -y), (-z, 0, x), (y, -x, 0)
+    covariance = lever @ covariance @ lever.T
+    return (covariance + covariance.T) / 2

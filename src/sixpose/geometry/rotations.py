@@ -51,6 +51,18 @@ def toward(ray: np.ndarray) -> np.ndarray:
     return np.array([[1 - k * x * x, -k * x * y, x], [-k * x * y, 1 - k * y * y, y], [-x, -y, z]])
 
 
+def facing(direction: np.ndarray) -> np.ndarray:
+    """A rotation (3, 3) that takes a direction (3,) onto +z."""
+    flip = np.diag([1.0, -1, -1]) if direction[2] < 0 else np.eye(3)
+    return toward(flip @ direction).T @ flip
+
+
+def spread_directions(count: int) -> np.ndarray:
+    """Unit vectors (count, 3), spread evenly over the sphere."""
+    z, angle = 1 - (2 * np.arange(count) + 1) / count, np.pi * (3 - np.sqrt(5)) * np.arange(count)
+    return np.column_stack([np.sqrt(1 - z**2) * np.cos(angle), np.sqrt(1 - z**2) * np.sin(angle), z])
+
+
 def nearest_rotation(matrix: np.ndarray) -> np.ndarray:
     """The rotation (3, 3) closest to a matrix (3, 3)."""
     u, _, vt = np.linalg.svd(matrix)

@@ -19,7 +19,7 @@ def jitter(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.5:
         image = cv2.GaussianBlur(image, (int(rng.choice([3, 5, 7, 9])),) * 2, 0)
     brightness, contrast = rng.uniform(0.9, 1.1, 2)
-    mix = brightness * _chroma_mix(rng.uniform(0.95, 1.05), 2 * np.pi * rng.uniform(-0.05, 0.05))
+    mix = brightness * chroma_mix(rng.uniform(0.95, 1.05), 2 * np.pi * rng.uniform(-0.05, 0.05))
     grey = np.mean(cv2.mean(image)[:3]) * brightness
     return cv2.transform(image, np.c_[contrast * mix, np.full(3, (1 - contrast) * grey)])
 
@@ -84,7 +84,7 @@ def randomise(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def unknown_camera(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Another camera's saturation, white balance, exposure, gamma and focus. It adds no noise."""
-    image = cv2.transform(image, _chroma_mix(np.exp(rng.normal(0, 0.2)), rng.normal(0, 0.1)))
+    image = cv2.transform(image, chroma_mix(np.exp(rng.normal(0, 0.2)), rng.normal(0, 0.1)))
     gain = np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.05, 3))
     image = _apply_curve(image, 255 * (_LEVELS / 255) ** np.exp(rng.normal(0, 0.15)) * gain)
     return blur(image, rng.uniform(-0.4, 1.0))
@@ -102,7 +102,7 @@ def _apply_curve(image: np.ndarray, curve: np.ndarray) -> np.ndarray:
     return cv2.LUT(image, np.rint(curve.clip(0, 255)).astype(np.uint8)[None])
 
 
-def _chroma_mix(saturation: float, hue: float) -> np.ndarray:
+def chroma_mix(saturation: float, hue: float) -> np.ndarray:
     """The matrix (3, 3) that scales colours away from grey and turns them about it by `hue` radians."""
     grey = np.full((3, 3), 1 / 3)
     turn = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.sqrt(3)

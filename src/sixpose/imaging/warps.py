@@ -1,12 +1,13 @@
 """Warps of an image that keep its camera true."""
 
-from dataclasses import replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from sixpose.errors import SixposeError
 from sixpose.geometry import Camera
+from sixpose.geometry.lens import source_pixels
 
 MOST_WORKING_PIXELS = 4096 * 4096
 """The largest picture that a frame is resized to for a network."""
@@ -53,7 +54,12 @@ def undistort(image: np.ndarray, camera: Camera) -> tuple[np.ndarray, Camera]:
     """The image and camera without lens distortion."""
     if not camera.distortion:
         return image, camera
-    return cv2.undistort(image, camera.K, np.array(camera.distortion)), replace(camera, distortion=())
+    return cv2.remap(image, *_straightening(camera), cv2.INTER_LINEAR), camera.pinhole
+
+
+@lru_cache(2)
+def _straightening(camera: Camera) -> tuple[np.ndarray, np.ndarray]:
+    return source_pixels(camera, np.eye(3), camera)
 
 
 def pad_to_multiple(image: np.ndarray, multiple: int) -> np.ndarray:

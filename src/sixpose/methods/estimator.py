@@ -2,17 +2,21 @@
 
 import logging
 import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sixpose.errors import SixposeError, describe, needs_extra
 from sixpose.files import PathLike
-from sixpose.geometry import Camera, Estimate
+from sixpose.geometry import Camera, Estimate, Pose
+from sixpose.geometry.lens import straightened_box
 from sixpose.imaging.warps import undistort
-from sixpose.methods.base import Boxes, MethodSettings, Parts, Solver
+from sixpose.methods.base import MethodSettings, Parts, Solver
 from sixpose.methods.registry import Method
 from sixpose.runtime.model_file import ModelFile, read_model, reading_model
 from sixpose.runtime.network import Network, onnx_network, thread_count
@@ -50,20 +54,53 @@ class Estimator:
         parts = Parts(self.settings, content.models, timed, content.arrays)
         self.solver: Solver = method.module("solver").Solver(parts)
 
-    def predict(self, image: np.ndarray, camera: Camera, boxes: Boxes | None = None) -> list[Estimate]:
-        """The objects in an RGB image (H, W, 3) uint8, best first. A frame that the method fails on has none.
+    def predict(
+        self,
+        image: np.ndarray,
+        camera: Camera,
+        boxes: Mapping[Any, ArrayLike] | None = None,
+        *,
+        starts: Sequence[Estimate | tuple[int | str, Pose]] | None = None,
+    ) -> list[Estimate]:
+        """The objects in an image, RGB (H, W, 3) or grey (H, W) uint8, best first. A frame that it fails on has none.
 
-        `boxes` stand in for the detector, in methods that have one: by object id, each copy's whole outline
-        as (left, top, right, bottom) in px of the undistorted image.
+        Either of two things stands in for the detector, in methods that can take it. `boxes` holds, by an object's
+        name or id, each copy's whole outline as (left, top, right, bottom) in px. `starts` holds earlier estimates,
+        or pairs of an object and a pose that has it within a quarter of its diameter of where it appears.
         """
-        if not isinstance(image, np.ndarray) or image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
-            raise SixposeError("the image must be an RGB array of shape (height, width, 3) and type uint8")
-        if boxes is not None and not self.solver.takes_boxes:
-            raise SixposeError(f"{self.manifest.method} finds objects by itself, and takes no boxes")
-        image, camera = np.ascontiguousarray(image), camera.for_image(image)
-        if not self.solver.takes_distortion:
+        method, solver = self.manifest.method, self.solver
+        if boxes is not None and not solver.takes_boxes:
+            raise SixposeError(f"{method} finds objects by itself, and takes no boxes")
+        if starts is not None and (boxes is not None or not solver.takes_starts):
+            raise SixposeError("give boxes or starts, not both" if solver.takes_starts else f"{method} takes no starts")
+        image, camera = _checked(image, camera)
+        if starts is not None:
+            poses = [self._start(*((s.object_id, s.pose) if isinstance(s, Estimate) else s)) for s in starts]
+            return self._reported(partial(solver.refine, image, camera, poses))
+        given = None if boxes is None else {self._object_id(key): _boxes(own) for key, own in boxes.items()}
+        if camera.distortion and not solver.takes_distortion:
+            given = given and {i: [straightened_box(camera, box) for box in own] for i, own in given.items()}
             image, camera = undistort(image, camera)
-        return [found for found in solve_or_miss(self.solver, image, camera, boxes) if found.score >= self.min_score]
+        return self._reported(partial(solver.solve, image, camera, given))
+
+    def search(self, image: np.ndarray, camera: Camera, known: Sequence[Estimate]) -> list[Estimate]:
+        """As `predict`, with no time spent on the poses that are known in this image. It needs a method that takes starts."""
+        return self._reported(partial(self.solver.search, *_checked(image, camera), known))
+
+    def _reported(self, solve: Callable[[], list[Estimate]]) -> list[Estimate]:
+        return [found for found in solve_or_miss(solve) if found.score >= self.min_score]
+
+    def _object_id(self, key: int | str) -> int:
+        for model in self.models.values():
+            if str(key).casefold() in (str(model.id), model.name.casefold()):
+                return model.id
+        raise SixposeError(f"no object {key!r}; the model knows {', '.join(m.name for m in self.models.values())}")
+
+    def _start(self, key: int | str, pose: Pose) -> tuple[int, Pose]:
+        model = self.models[self._object_id(key)]
+        if not (pose.is_finite and pose.apply(model.centre)[2] > model.diameter / 4):
+            raise SixposeError(f"a start must put {model.name} in front of the camera, with t in mm")
+        return model.id, pose
 
     def _timed(self, network: Network) -> Network:
         def run(images: np.ndarray) -> list[np.ndarray]:
@@ -75,11 +112,27 @@ class Estimator:
         return run
 
 
-def solve_or_miss(solver: Solver, image: np.ndarray, camera: Camera, boxes: Boxes | None = None) -> list[Estimate]:
+def _checked(image: np.ndarray, camera: Camera) -> tuple[np.ndarray, Camera]:
+    """An image in three channels, and the camera at its size."""
+    shaped = isinstance(image, np.ndarray) and image.ndim > 1 and image.shape[2:] in ((), (1,), (3,))
+    if not shaped or image.dtype != np.uint8 or not image.size:
+        raise SixposeError("the image must be an RGB array of shape (height, width, 3), or a grey one, of type uint8")
+    rgb = image if image.shape[2:] == (3,) else np.dstack([image] * 3)
+    return np.ascontiguousarray(rgb), camera.for_image(rgb)
+
+
+def _boxes(given: ArrayLike) -> list[np.ndarray]:
+    boxes = np.asarray(given, np.float64)
+    if (boxes.size and boxes.shape[-1:] != (4,)) or not np.isfinite(boxes).all():
+        raise SixposeError("a box must be four numbers: left, top, right and bottom")
+    return list(boxes.reshape(-1, 4))
+
+
+def solve_or_miss(solve: Callable[[], list[Estimate]]) -> list[Estimate]:
     """A solver's finite poses, best first. Its failure is logged and counts as finding nothing."""
     try:
         with np.errstate(all="ignore"):
-            found = solver.solve(image, camera, boxes)
+            found = solve()
     except SixposeError:
         raise
     except Exception as error:

@@ -12,10 +12,10 @@ from sixpose.files import check_writable
 from sixpose.methods.base import MethodSettings
 from sixpose.methods.estimator import Estimator
 from sixpose.methods.registry import Method
-from sixpose.methods.validation import median_error
-from sixpose.runtime.manifest import DataRecord, Manifest, ObjectRecord, TrainingRecord
+from sixpose.methods.validation import errors_on_renders, median_error
+from sixpose.runtime.manifest import DataRecord, Manifest, ObjectRecord, RenderRecord, TrainingRecord
 from sixpose.runtime.model_file import ModelFile, write_model
-from sixpose.runtime.pytorch import export_onnx, to_safetensors
+from sixpose.runtime.pytorch import export_onnx, load_weights, to_safetensors
 from sixpose.training.budget import DEFAULT_MINUTES, Budget
 from sixpose.training.data import TrainingData
 from sixpose.training.layers import Backbone
@@ -23,6 +23,7 @@ from sixpose.training.run import Run
 
 MOST_VALIDATION_PASSES = 120
 """Held-out frames times networks, at most, in the error that a model is labelled with."""
+RENDERS, MOST_RENDER_SECONDS = 50, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,18 +35,28 @@ class Job:
     settings: MethodSettings
     data: TrainingData
     budget: Budget
+    start: ModelFile | None = None
+    """The model to go on from, if any."""
 
     @cached_property
     def digest(self) -> str:
         """The same for two jobs only if one's model or checkpoints may stand for the other's."""
         budget = replace(self.budget, minutes=self.budget.minutes and float(self.budget.minutes), threads=None)
-        parts = (sixpose.__version__, self.method, self.settings.model_dump_json(), self.data.digest, budget)
+        parts: tuple[object, ...] = (
+            sixpose.__version__,
+            self.method,
+            self.settings.model_dump_json(),
+            self.data.digest,
+            budget,
+        )
+        parts += (self.start.manifest.job,) if self.start else ()
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
-    def train(self, out: Path, started: float | None = None) -> Manifest:
+    def train(self, out: Path, started: float | None = None, sheet: Path | None = None) -> Manifest:
         """Train, export and write the model. The minutes count from `started`, a `time.monotonic()`.
 
-        Checkpoints are kept in a folder beside the file until it is written.
+        Checkpoints are kept in a folder beside the file until it is written. `sheet` is an image of training pictures
+        to write.
         """
         started = time.monotonic() if started is None else started
         check_writable(out)
@@ -53,44 +64,54 @@ class Job:
         has_schedule = all(value for key, value, _ in self.settings.flattened() if key.endswith("fit.steps"))
         if budget.minutes is None and budget.steps is None and not has_schedule:
             budget = replace(budget, minutes=DEFAULT_MINUTES)
-        run = Run(budget, out.with_name(f"{out.name}.partial"), self.digest, started, str(self.method))
-        networks = training.build(self.settings, data.models, pretrained=True)
+        run = Run(budget, out.with_name(f"{out.name}.partial"), self.digest, started, str(self.method), sheet)
+        networks = training.build(self.settings, data.models, pretrained=self.start is None)
+        for name, weights_before in self.start.weights.items() if self.start else ():
+            load_weights(networks[name], weights_before)
         parameters = sum(p.numel() for network in networks.values() for p in network.parameters())
         validation = data.validation[:: 1 + len(data.validation) * len(networks) // MOST_VALIDATION_PASSES]
         # Exporting and validating, roughly, on two slow cores.
         run.closing_seconds = 2 + parameters / 2e6 + len(networks) * (1.5 + 0.1 * len(validation))
+        render_seconds = 0 if data.frames else min(MOST_RENDER_SECONDS, 1 + 0.5 * (budget.minutes or math.inf))
+        run.closing_seconds += render_seconds + (0.3 * len(data.validation) if self.start else 0)
         arrays = training.train(networks, self.settings, data, run)
+        arrays |= self.start.arrays if self.start else {}
 
         graphs = {name: export_onnx(network) for name, network in networks.items()}
         weights = {name: to_safetensors(network.state_dict()) for name, network in networks.items()}
         backbones = [m for network in networks.values() for m in network.modules() if isinstance(m, Backbone)]
 
-        def content(error: float) -> ModelFile:
+        def content(error: float, renders: RenderRecord | None = None) -> ModelFile:
             manifest = Manifest(
                 sixpose_version=sixpose.__version__,
                 method=str(self.method),
                 settings=self.settings.changed(run.adjusted).model_dump(mode="json"),
                 objects=[ObjectRecord.model_validate(model, from_attributes=True) for model in data.models],
-                data=self._data_record(len(validation), error),
+                data=self._data_record(len(validation), error, renders),
                 training=self._training_record(run, parameters),
                 backbones={backbone.name: backbone.licence for backbone in backbones},
                 job=self.digest,
             )
             return ModelFile(manifest, data.models, graphs, weights, arrays)
 
-        solver = Estimator(content(math.inf), threads=budget.threads).solver
-        finished = content(median_error(solver, data.models, validation))
+        estimator, renders = Estimator(content(math.inf), threads=budget.threads), None
+        if render_seconds:
+            deadline = time.monotonic() + (render_seconds if budget.minutes else math.inf)
+            renders = errors_on_renders(estimator, data, min(RENDERS, budget.steps or RENDERS), deadline)
+        finished = content(median_error(estimator.solver, data.models, validation), renders)
         write_model(out, finished)
         run.finish()
         return finished.manifest
 
-    def _data_record(self, validation_frames: int, error: float) -> DataRecord:
+    def _data_record(self, validation_frames: int, error: float, renders: RenderRecord | None) -> DataRecord:
         return DataRecord(
-            dataset=self.data.dataset.name,
+            dataset=self.data.dataset.name if self.data.dataset else "meshes",
             real_frames=len(self.data.own_frames) if self.settings.uses_real_frames else 0,
             views=self.data.views,
             validation_frames=validation_frames,
             validation_error=error if math.isfinite(error) else None,
+            renders=renders,
+            adapted_from=self.start.manifest.job if self.start else None,
         )
 
     def _training_record(self, run: Run, parameters: int) -> TrainingRecord:

@@ -3,7 +3,8 @@
 A method is a package of three modules, each imported only when needed:
 
 - `settings`: a `Settings` class; `recipe(name, variant)`, which returns one; `VARIANTS`, the default first; and
-  `DEPARTURES`, what no setting takes back to the paper, each as (subject, the paper's way, ours);
+  `DEPARTURES`, what no setting takes back to the paper, each as (subject, the paper's way, ours); and if
+  it likes `MEANINGS`, which `export` gives to each network's inputs and outputs;
 - `solver`, the NumPy half: a `Solver` class, built from `Parts`;
 - `training`, the PyTorch half: `build(settings, models, pretrained)`, which returns the networks by name, and
   `train(networks, settings, data, run)`, which fits them and returns the arrays that the solver needs.

@@ -17,10 +17,12 @@ DECOY = 96
 class Clutter:
     """An endless supply of backgrounds and occluders, cut from a seeded stock that is drawn as needed."""
 
+    _largest_turn = 180
+
     def __init__(self, seed: int, stock: int = 128) -> None:
         self._stock = stock
-        self._canvas = lru_cache(stock)(lambda i: _paint(np.random.default_rng([seed, 0, i])))
-        self._decoy = lru_cache(stock)(lambda i: _render_decoy(np.random.default_rng([seed, 1, i])))
+        self._canvas = lru_cache(stock)(lambda i: self._paint(np.random.default_rng([seed, 0, i])))
+        self._decoy = lru_cache(stock)(lambda i: self._render(np.random.default_rng([seed, 1, i])))
 
     def background(self, rng: np.random.Generator, width: int, height: int, zoom: float = 1.0) -> np.ndarray:
         """A cluttered picture, (height, width, 3) uint8."""
@@ -37,11 +39,9 @@ class Clutter:
         A `pattern` (size, size, 3) uint8 fills either shape.
         """
         if rng.random() < 0.7:
-            turn = cv2.getRotationMatrix2D((DECOY / 2, DECOY / 2), rng.uniform(0, 360), size / DECOY)
-            turn[:, 2] += (size - DECOY) / 2
-            picture = cv2.warpAffine(self._decoy(int(rng.integers(self._stock))), turn, (size, size))
+            picture = self.thing(rng, size)
             if pattern is None:
-                return picture.take([*rng.permutation(3), 3], axis=2)
+                return picture
             alpha = picture[..., 3]
         else:
             alpha = np.zeros((size, size), np.uint8)
@@ -49,6 +49,26 @@ class Clutter:
             cv2.fillConvexPoly(alpha, corners, 255, cv2.LINE_AA)
         picture = np.dstack([self.background(rng, size, size, zoom=3) if pattern is None else pattern, alpha])
         return cv2.cvtColor(picture, cv2.COLOR_RGBA2mRGBA)
+
+    def thing(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        """A shaded lump, (size, size, 4) uint8 premultiplied RGBA."""
+        angle = rng.uniform(-self._largest_turn, self._largest_turn)
+        picture = self._decoy(int(rng.integers(self._stock)))
+        while len(picture) > 1.5 * size:
+            picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        turn = cv2.getRotationMatrix2D((len(picture) / 2,) * 2, angle, size / len(picture))
+        turn[:, 2] += (size - len(picture)) / 2
+        return cv2.warpAffine(picture, turn, (size, size)).take([*rng.permutation(3), 3], axis=2)
+
+    def _paint(self, rng: np.random.Generator) -> np.ndarray:
+        return _dead_leaves(rng)
+
+    def _render(self, rng: np.random.Generator) -> np.ndarray:
+        model, distance = decoy(rng), 1000.0
+        focal = DECOY * distance / model.diameter
+        camera = Camera(focal, focal, DECOY / 2, DECOY / 2, DECOY, DECOY)
+        pose = Pose(random_rotation(rng), np.array([0, 0, distance]))
+        return render(model, pose, camera, Lighting.random(rng))[0]
 
 
 def tinted(picture: np.ndarray, colour: np.ndarray) -> np.ndarray:
@@ -59,7 +79,7 @@ def tinted(picture: np.ndarray, colour: np.ndarray) -> np.ndarray:
     return cv2.transform(picture, mix)
 
 
-def _paint(rng: np.random.Generator, shapes: int = 600) -> np.ndarray:
+def _dead_leaves(rng: np.random.Generator, shapes: int = 600) -> np.ndarray:
     """Overlapping shapes whose sizes follow a power law, as things in photographs do, under uneven light."""
     radii = np.sort(np.minimum(3 / rng.uniform(0, 1, shapes) ** 0.9, CANVAS / 2))[::-1]
     saturation = rng.choice([5, 22, 80], (shapes + 1, 1), p=[0.45, 0.35, 0.2])
@@ -81,11 +101,3 @@ def _paint(rng: np.random.Generator, shapes: int = 600) -> np.ndarray:
         grain = rng.standard_normal((cells, cells), np.float32) * np.float32(rng.uniform(0, 2 * strength))
         light += cv2.resize(grain, light.shape, interpolation=cv2.INTER_CUBIC)
     return np.clip(image * light[..., None], 0, 255).astype(np.uint8)
-
-
-def _render_decoy(rng: np.random.Generator) -> np.ndarray:
-    model, distance = decoy(rng), 1000.0
-    focal = DECOY * distance / model.diameter
-    camera = Camera(focal, focal, DECOY / 2, DECOY / 2, DECOY, DECOY)
-    pose = Pose(random_rotation(rng), np.array([0, 0, distance]))
-    return render(model, pose, camera, Lighting.random(rng))[0]

@@ -6,6 +6,7 @@ import numba
 import numpy as np
 
 from sixpose.geometry import Camera, ObjectModel, Pose
+from sixpose.geometry.normals import corner_normals
 from sixpose.geometry.object_model import NEAR
 
 
@@ -32,6 +33,12 @@ class Raster:
     def coordinates(self) -> np.ndarray:
         """The model point under each pixel, (H, W, 3) float32, mm; 0 where nothing is seen."""
         return self.interpolate(self.model.vertices)
+
+    @property
+    def normals(self) -> np.ndarray:
+        """The normal under each pixel in the model's frame, (H, W, 3) float32: facing the camera, about 1 long."""
+        model, eye = self.model, self.pose.inverse().t
+        return _facing(self.face, self.weights, model.vertices, model.faces, corner_normals(model), eye)
 
     def interpolate(self, values: np.ndarray) -> np.ndarray:
         """Values at the vertices (V, C) as a map (H, W, C) float32, correct in perspective."""
@@ -134,4 +141,23 @@ def _interpolate(face: np.ndarray, weights: np.ndarray, faces: np.ndarray, value
                 wa, wb, wc = weights[row, column, 0], weights[row, column, 1], weights[row, column, 2]
                 for k in range(values.shape[1]):
                     out[row, column, k] = wa * values[a, k] + wb * values[b, k] + wc * values[c, k]
+    return out
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _facing(
+    face: np.ndarray, weights: np.ndarray, vertices: np.ndarray, faces: np.ndarray, normals: np.ndarray, eye: np.ndarray
+) -> np.ndarray:
+    out = np.zeros((face.shape[0], face.shape[1], 3), np.float32)
+    for row in range(face.shape[0]):
+        for column in range(face.shape[1]):
+            f = face[row, column]
+            if f >= 0:
+                toward = 0.0
+                for k in range(3):
+                    toward += normals[f, 3, k] * (eye[k] - vertices[faces[f, 0], k])
+                for corner in range(3):
+                    weight = weights[row, column, corner] if toward > 0 else -weights[row, column, corner]
+                    for k in range(3):
+                        out[row, column, k] += weight * normals[f, corner, k]
     return out

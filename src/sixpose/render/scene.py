@@ -10,6 +10,8 @@ import numpy as np
 
 from sixpose.geometry import Camera, ObjectModel, Pose
 from sixpose.imaging.warps import pad_to_multiple, resize
+from sixpose.render.finish import Finish
+from sixpose.render.room import Room
 from sixpose.render.shading import Lighting, render
 
 
@@ -109,19 +111,33 @@ class Scene:
 
     def draw(self, instance: Instance, lighting: Lighting, shadow: np.ndarray | None = None) -> None:
         """Render an instance in front of everything. A `shadow` is its (x, y) offset in px and 0-1 depth."""
-        height, width = self.labels.shape
         margin = 1 if shadow is None else int(instance.span / 10) + 1
-        box = np.rint(instance.box) + np.array([-1, -1, 1, 1]) * margin
-        left, top, right, bottom = (int(x) for x in np.clip(box, 0, [width - 1, height - 1] * 2))
-        camera = instance.camera.window(left, top, right - left + 1, bottom - top + 1)
+        left, top, camera = self._around(instance, margin)
         [picture] = render(instance.model, instance.pose, camera, lighting)
         if shadow is not None:
-            dark = np.zeros_like(picture)
-            dark[..., 3] = cv2.blur(picture[..., 3], (2 * margin - 1,) * 2) * np.float32(shadow[2])
-            area, dark = self._overlap(dark, left + round(shadow[0]), top + round(shadow[1]))
-            if dark.size:
-                self.image[area] = over(dark, self.image[area])
+            dark = cv2.blur(picture[..., 3], (2 * margin - 1,) * 2) * np.float32(shadow[2])
+            self._darken(dark.astype(np.uint8), left + round(shadow[0]), top + round(shadow[1]))
         self.paste(picture, left, top, instance)
+
+    def stage(self, instance: Instance, room: Room, finish: Finish, rests: bool = True) -> None:
+        """Render an instance in front of everything, as a room lights it. If it `rests`, it has a shadow beneath."""
+        if rests:
+            left, top, camera = self._around(instance, int(instance.span / 2))
+            self._darken(room.shadow(instance.model, instance.pose, camera), left, top)
+        left, top, camera = self._around(instance, 1)
+        self.paste(room.photograph(instance.model, instance.pose, camera, finish), left, top, instance)
+
+    def _around(self, instance: Instance, margin: int) -> tuple[int, int, Camera]:
+        """The left, top and camera of the part of the picture that holds an instance and a margin."""
+        height, width = self.labels.shape
+        box = np.rint(instance.box) + np.array([-1, -1, 1, 1]) * margin
+        left, top, right, bottom = (int(x) for x in np.clip(box, 0, [width - 1, height - 1] * 2))
+        return left, top, instance.camera.window(left, top, right - left + 1, bottom - top + 1)
+
+    def _darken(self, dark: np.ndarray, left: int, top: int) -> None:
+        area, dark = self._overlap(dark, left, top)
+        if dark.size:
+            self.image[area] = cv2.multiply(self.image[area], cv2.cvtColor(~dark, cv2.COLOR_GRAY2RGB), scale=1 / 255)
 
     def _overlap(self, picture: np.ndarray, left: int, top: int) -> tuple[tuple[slice, slice], np.ndarray]:
         height, width = self.labels.shape

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numba
@@ -35,14 +35,18 @@ class Lighting:
         lights[:, 4] = rng.uniform(0, 0.55, 2) ** 2
         return cls(rng.uniform(0.25, 0.8), lights, rng.uniform(3, 30), 1.0)
 
+    def softer(self) -> Lighting:
+        """For colours that were taken from photographs, and so are lit already."""
+        return replace(self, ambient=0.4 + 0.6 * self.ambient, lights=self.lights * (1, 1, 1, 0.7, 0.3))
+
 
 def shade(raster: Raster, lighting: Lighting) -> np.ndarray:
     """The lit object, (H, W, 4) uint8 RGBA, transparent black elsewhere."""
     camera = raster.camera
     return _shade(
         raster.depth,
-        _albedo(raster),
-        raster.interpolate(raster.model.normals),
+        albedo(raster),
+        raster.normals,
         raster.pose.R,
         (float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy)),
         np.asarray(lighting.lights, np.float64),
@@ -59,7 +63,8 @@ def render(
     return [cv2.resize(shade(raster, lighting), size, interpolation=cv2.INTER_AREA) for lighting in lightings]
 
 
-def _albedo(raster: Raster) -> np.ndarray:
+def albedo(raster: Raster) -> np.ndarray:
+    """The mesh's own colour under each pixel, (H, W, 3) float32 from 0 to 255."""
     model = raster.model
     if model.texture is not None and model.uv is not None:
         height, width = model.texture.shape[:2]
@@ -74,7 +79,7 @@ def _albedo(raster: Raster) -> np.ndarray:
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _shade(
     depth: np.ndarray,
-    albedo: np.ndarray,
+    colours: np.ndarray,
     normals: np.ndarray,
     R: np.ndarray,
     intrinsics: tuple[float, float, float, float],
@@ -90,38 +95,38 @@ def _shade(
             if z == 0:
                 continue
             point = ((column - cx) / fx * z, (row - cy) / fy * z, z)
-            eye = _unit(-point[0], -point[1], -z)
+            eye = unit(-point[0], -point[1], -z)
             a, b, c = normals[row, column, 0], normals[row, column, 1], normals[row, column, 2]
-            normal = _unit(
+            normal = unit(
                 R[0, 0] * a + R[0, 1] * b + R[0, 2] * c,
                 R[1, 0] * a + R[1, 1] * b + R[1, 2] * c,
                 R[2, 0] * a + R[2, 1] * b + R[2, 2] * c,
             )
-            facing = _dot(normal, eye)
-            # The back of a surface is lit as its front. Smooth normals lean a little away at any outline.
-            side = -1.0 if facing < -0.3 else 1.0
+            facing = dot(normal, eye)
             diffuse, specular = ambient, 0.0
             for i in range(len(lights)):
-                light = _unit(lights[i, 0] - point[0], lights[i, 1] - point[1], lights[i, 2] - z)
-                incidence = _dot(normal, light)
-                if side * incidence > 0:
-                    diffuse += lights[i, 3] * side * incidence
-                    mirror = 2 * incidence * facing - _dot(light, eye)
+                light = unit(lights[i, 0] - point[0], lights[i, 1] - point[1], lights[i, 2] - z)
+                incidence = dot(normal, light)
+                if incidence > 0:
+                    diffuse += lights[i, 3] * incidence
+                    mirror = 2 * incidence * facing - dot(light, eye)
                     if mirror > 0:
                         specular += lights[i, 4] * np.float32(mirror) ** np.float32(shininess)
             for k in range(3):
-                lit = albedo[row, column, k] * (diffuse + specular * (1 - whiteness))
+                lit = colours[row, column, k] * (diffuse + specular * (1 - whiteness))
                 out[row, column, k] = min(lit + 255 * specular * whiteness + 0.5, 255)
             out[row, column, 3] = 255
     return out
 
 
 @numba.njit(inline="always")
-def _dot(a: tuple[float, float, float], b: tuple[float, float, float]) -> float:
+def dot(a: tuple[float, float, float], b: tuple[float, float, float]) -> float:
+    """For compiled code."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @numba.njit(inline="always")
-def _unit(x: float, y: float, z: float) -> tuple[float, float, float]:
+def unit(x: float, y: float, z: float) -> tuple[float, float, float]:
+    """For compiled code: the vector at length 1."""
     scale = 1 / np.sqrt(x * x + y * y + z * z + 1e-24)
     return x * scale, y * scale, z * scale

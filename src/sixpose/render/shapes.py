@@ -1,6 +1,7 @@
 """Procedural objects: the built-in toy, and decoys that a method must learn to ignore."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import trimesh
@@ -48,6 +49,18 @@ def decoy(rng: np.random.Generator) -> ObjectModel:
     return _assemble(0, "decoy", parts)
 
 
+def knick_knack(rng: np.random.Generator) -> ObjectModel:
+    """A random thing: a body, boxy or round, with limbs, plates or rods stuck to it. About 100 mm across."""
+    roundness = rng.choice([0.08, 0.4, 1.0], 2, p=[0.35, 0.15, 0.5])
+    R, colour, parts = np.eye(3), rng.uniform(30, 230, 3), []
+    for index in range(rng.integers(1, 8)):
+        radii = rng.uniform(12, 40, 3) if index == 0 else np.exp(rng.uniform(1.1, 3.3, 3))
+        R = random_rotation(rng) if rng.random() < roundness.mean() else R
+        shade = colour * (rng.uniform(0.2, 1.1, 3) if rng.random() < 0.12 else 1)
+        parts.append(_part(radii, rng.normal(0, 18, 3) * (index > 0), shade, *roundness, R))
+    return _assemble(0, "thing", parts)
+
+
 def _part(
     radii: Sequence[float] | np.ndarray,
     centre: Sequence[float] | np.ndarray,
@@ -57,12 +70,17 @@ def _part(
     R: np.ndarray | None = None,
 ) -> Part:
     """A superellipsoid. Roundness is 1 for a circle and near 0 for a square, across z and along it."""
-    sphere = trimesh.creation.icosphere(3)
+    sphere = _sphere()
     x, y, z = np.abs(sphere.vertices.T)
     across = (x ** (2 / round_across) + y ** (2 / round_across)) ** (round_across / round_along)
     reach = (across + z ** (2 / round_along)) ** (-round_along / 2)
     vertices = np.asarray(sphere.vertices) * reach[:, None] * radii
     return (vertices if R is None else vertices @ R.T) + centre, sphere.faces, np.asarray(colour)
+
+
+@cache
+def _sphere() -> trimesh.Trimesh:
+    return trimesh.creation.icosphere(3)
 
 
 def _assemble(object_id: int, name: str, parts: Sequence[Part]) -> ObjectModel:

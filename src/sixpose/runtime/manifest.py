@@ -22,6 +22,19 @@ class ObjectRecord(Record):
     symmetric: bool
 
 
+class RenderRecord(Record):
+    """How the model did on rendered frames that it had not seen. Photographs are harder."""
+
+    frames: int
+    found: int
+    """Within one diameter."""
+    correct: int
+    """With an ADD under a tenth of the diameter, up to symmetry."""
+    median_mm: float | None
+    """Of the found centres from the true ones."""
+    median_degrees: float | None
+
+
 class DataRecord(Record):
     """What the model was trained on."""
 
@@ -32,6 +45,10 @@ class DataRecord(Record):
     validation_frames: int
     validation_error: float | None
     """The median ADD(-S) over diameter on frames held out of training; None if most were missed."""
+    renders: RenderRecord | None = None
+    """Of a model that had no real frame."""
+    adapted_from: str | None = None
+    """The `job` of the model whose own poses were the frames' labels, if they were."""
 
 
 class TrainingRecord(Record):

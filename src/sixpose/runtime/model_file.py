@@ -16,7 +16,7 @@ from sixpose.geometry import ObjectModel
 from sixpose.runtime.manifest import FORMAT_VERSION, Manifest
 
 MOST_UNPACKED_BYTES = 8 << 30
-MESH_ARRAYS = ("vertices", "faces", "colors", "uv", "texture", "symmetries_discrete", "symmetries_continuous")
+MESH_ARRAYS = ("vertices", "faces", "colors", "uv", "texture", "symmetries_discrete", "symmetries_continuous", "up")
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -23,6 +24,20 @@ def thread_count(threads: int | None) -> int:
 
 def onnx_network(graph: bytes, threads: int) -> Network:
     """An ONNX graph as a network on the CPU."""
+    session = _session(graph, threads)
+    return lambda images: session.run(None, {"images": images})
+
+
+def describe_graph(graph: bytes) -> list[list[dict[str, Any]]]:
+    """The name, type and shape of each input, and of each output. A side that varies has a name for its length."""
+    session = _session(graph, 1)
+    return [
+        [{"name": each.name, "type": each.type, "shape": each.shape} for each in ends]
+        for ends in (session.get_inputs(), session.get_outputs())
+    ]
+
+
+def _session(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
@@ -30,5 +45,4 @@ def onnx_network(graph: bytes, threads: int) -> Network:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # A graph may name files that hold its weights. Ours never do, and another's must find none.
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
-    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-    return lambda images: session.run(None, {"images": images})
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

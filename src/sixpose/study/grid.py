@@ -45,7 +45,7 @@ def run_study(jobs: Sequence[Job], exams: Mapping[int, Mapping[Role, Exam]], fol
             continue
         if job.method.recipe("paper") != job.method.recipe("budget"):  # A method with one recipe has no paper.
             differences[str(job.method)] = _differences(job.method, estimator.settings)
-        boxes: list[Boxes] = ["truth", "detector"] if estimator.solver.takes_boxes else ["detector"]
+        boxes: list[Boxes] = ["truth", "detector"] if estimator.solver.rests_on_boxes else ["detector"]
         outcomes += [
             Cell(estimator, exam, role, condition, given).outcome(folder / "scores")
             for given in boxes

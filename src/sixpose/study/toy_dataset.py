@@ -49,4 +49,4 @@ def _frames(
             angle = rng.uniform(0, 2 * np.pi)
             beside = instance.pixel + 0.35 * instance.span * np.array([np.cos(angle), np.sin(angle)])
             scene.paste_around(clutter.occluder(rng, int(0.9 * instance.span)), beside)
-        yield gaussian_noise(blur(scene.image, 0.5), rng, 2), CAMERA, [Annotation(model.id, pose)]
+        yield LabelledImage(gaussian_noise(blur(scene.image, 0.5), rng, 2), CAMERA, [Annotation(model.id, pose)])

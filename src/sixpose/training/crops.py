@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from sixpose.geometry import ObjectModel
-from sixpose.geometry.rotations import about_axis
+from sixpose.geometry.rotations import toward
 from sixpose.imaging.look import Look
 from sixpose.imaging.warps import supersampling
 from sixpose.render.scene import Instance, Scene
+from sixpose.render.views import LARGEST_ROLL, lean
 from sixpose.training.data import TrainingData
 from sixpose.training.samples import SceneMaker, warp_scene
 from sixpose.training.settings import SampleSettings
@@ -36,7 +37,8 @@ class CropMaker(SceneMaker):
     def crop(self, rng: np.random.Generator, model: ObjectModel) -> tuple[np.ndarray, np.ndarray, Instance | None]:
         """A picture (S, S, 3) uint8, the share (S, S) uint8 of each pixel that shows the object, and the object."""
         size = self._settings.window
-        side = int(np.clip(self._across * self._spans[model.id] * self._zoom(rng), 16, size))
+        span = self._random_span(rng) if self._settings.spans else self._spans[model.id] * self._zoom(rng)
+        side = int(np.clip(self._across * span, 16, size))
         scene, index = self._tile(rng, model, (side, side))
         image = cv2.resize(scene.image, (size, size), interpolation=cv2.INTER_CUBIC)
         if index is None:
@@ -61,8 +63,9 @@ class CropMaker(SceneMaker):
         error = (self._settings.jitter or 0) * rng.choice([1, 2.2], p=[0.75, 0.25]) * rng.standard_normal(3).clip(-2, 2)
         error = error.clip(-0.3, 0.3)
         point = (aim.centre + np.array([*error[:2], 0]) * aim.model.diameter) * np.exp(SIZE_ERROR * error[2])
-        look = Look.at(point, self._across * aim.model.diameter, side)
-        return Look(about_axis(2, roll) @ look.turn, look.camera)
+        if self._settings.levelled and rng.random() < self._settings.levelled:
+            roll = lean(toward(aim.centre).T @ aim.pose.R @ aim.model.up) + LARGEST_ROLL * rng.uniform(-1, 1)
+        return Look.at(point, self._across * aim.model.diameter, side, roll)
 
     def _typical_span(self, size: tuple[int, int]) -> float:
         return size[0] / self._across

@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from sixpose.data.bop import Dataset
-from sixpose.data.digests import frames_digest, model_digest
+from sixpose.data.digests import frames_digest, images_digest, model_digest
 from sixpose.errors import SixposeError
 from sixpose.geometry import Annotation, Camera, Frame, ObjectModel, Pose
 from sixpose.geometry.rotations import toward
+from sixpose.geometry.simplify import simplified
+from sixpose.render.frames import USUAL_SPANS, working_range
 from sixpose.render.views import Views, is_upright
 
 HELD_OUT_EVERY = 10
 MOST_HELD_OUT = 50
-MESH_SPANS = (0.11, 0.37)
-"""An object's apparent diameter over the frame's shorter side, where no frame says. Zooming widens the range."""
 SMALLEST_DIAMETER = 2.0
 LEAST_VISIBLE = 0.1
 """As in BOP, an instance that shows less of itself than this is not to be found."""
@@ -28,7 +29,8 @@ LEAST_VISIBLE = 0.1
 class TrainingData:
     """Objects, and frames of a dataset's training split. No test frame is ever among them."""
 
-    dataset: Dataset
+    dataset: Dataset | None
+    """None for meshes that come as files."""
     models: Sequence[ObjectModel]
     frames: Sequence[Frame]
     """To train on. Frames of other objects are here too, for their cut-outs."""
@@ -36,6 +38,12 @@ class TrainingData:
     views: Views
     camera: Camera
     """The camera that the objects were, or will be, photographed with."""
+    distances: tuple[float, float] | None = None
+    """The nearest and the farthest that the objects will be, mm, if the user said."""
+    backgrounds: Sequence[Path] = ()
+    """The user's photographs, which show none of the objects."""
+    spans: tuple[float, float] = USUAL_SPANS
+    """Apparent diameters over the frame's shorter side, where neither frames nor distances say."""
 
     @classmethod
     def split(cls, dataset: Dataset, object_ids: Sequence[int], views: Views | None = None) -> TrainingData:
@@ -58,8 +66,8 @@ class TrainingData:
 
     @classmethod
     def of_meshes(cls, dataset: Dataset, object_ids: Sequence[int], views: Views | None = None) -> TrainingData:
-        """The objects and the camera alone: no image and no pose. Views default to any."""
-        models = [dataset.model(i) for i in object_ids]
+        """A dataset's objects and camera alone: no image and no pose. Views default to any."""
+        models = [simplified(dataset.model(i)) for i in object_ids]
         for model in models:
             if model.diameter < SMALLEST_DIAMETER:
                 raise SixposeError(
@@ -74,11 +82,11 @@ class TrainingData:
 
     def positions(self, model: ObjectModel) -> np.ndarray:
         """Where an object's centre was in the training frames, (N, 3), mm. With no frames, where it may be."""
-        if not self.frames:
+        if not frames_showing(self.frames, model.id):
             camera, rng = self.camera, np.random.default_rng(0)
-            spans = np.geomspace(*MESH_SPANS, 255) * min(camera.width, camera.height)
-            pixels = rng.uniform(0.15, 0.85, (len(spans), 2)) * (camera.width, camera.height)
-            return camera.rays(pixels) * (camera.focal * model.diameter / spans[:, None])
+            depths = np.geomspace(*(self.distances or working_range(model, camera, self.spans)), 255)
+            pixels = rng.uniform(0.15, 0.85, (len(depths), 2)) * (camera.width, camera.height)
+            return camera.rays(pixels) * depths[:, None]
         return np.array([pose.apply(model.centre) for f in self.frames for pose in poses_of(f, model.id)])
 
     def distance(self, model: ObjectModel) -> float:
@@ -93,7 +101,8 @@ class TrainingData:
     def digest(self) -> str:
         """Changes when an object's mesh, or a frame's labels, camera or image, does."""
         frames = frames_digest([*self.frames, *self.validation])
-        return " ".join([self.views, *map(model_digest, self.models), frames if self.frames else repr(self.camera)])
+        wishes = repr((self.camera, self.distances, self.spans, images_digest(self.backgrounds)))
+        return " ".join([self.views, *map(model_digest, self.models), frames, wishes])
 
 
 def is_seen(annotation: Annotation, object_id: int) -> bool:

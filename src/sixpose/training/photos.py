@@ -27,7 +27,8 @@ class Photos:
 
     def __init__(self, data: TrainingData, camera: Camera) -> None:
         self._dataset, self._camera = data.dataset, camera
-        self._frames = {i: seen for i in data.dataset.object_ids if (seen := frames_showing(data.frames, i))}
+        labelled = sorted({each.object_id for frame in data.frames for each in frame.annotations})
+        self._frames = {i: seen for i in labelled if (seen := frames_showing(data.frames, i))}
         self.object_ids = list(self._frames)
         """The objects that any frame shows."""
         self._scene = lru_cache(CACHED_PIXELS // (camera.width * camera.height))(self._load)
@@ -43,6 +44,7 @@ class Photos:
 
     def place(self, rng: np.random.Generator, object_id: int, lookalike: bool) -> tuple[Scene, np.ndarray]:
         """Any frame of an object, and a pixel (2,) away from it: anywhere, or on something of its colours."""
+        object_id = object_id if object_id in self._frames else self.object_ids[0]
         frame = self._pick(rng, object_id)
         scene = self._scene(frame)
         if lookalike:
@@ -54,19 +56,20 @@ class Photos:
         return scene, pixels[np.minimum(gaps, 1).argmax()]
 
     def _repaint(self, model: ObjectModel) -> ObjectModel:
-        """The model in the mean colours that some frames show at its vertices. Unseen ones get the mean of the rest."""
-        frames = self._frames[model.id]
+        """The model in the mean colours that some frames show near its vertices. Unseen ones get the mean of the rest."""
+        frames = self._frames.get(model.id)
+        if not frames or model.texture is not None:  # Vertices are too few to hold a texture.
+            return model
         sums, weights = np.zeros((len(model.vertices), 3)), np.zeros(len(model.vertices))
         for scene in map(self._scene, frames[:: 1 + len(frames) // PAINT_FRAMES]):
             for label, each in enumerate(scene.instances, 1):
                 if each.model.id == model.id:
-                    points, size = each.pose.apply(model.vertices), scene.labels.shape[::-1]
-                    x, y = np.rint(each.camera.project(points)).clip(0, np.subtract(size, 1)).astype(int).T
-                    depth = rasterise(model, each.pose, each.camera).depth[y, x]
-                    seen = (scene.labels[y, x] == label) & (points[:, 2] < depth + 0.03 * model.diameter)
-                    weight = seen * (model.normals @ each.pose.R[2]) ** 4
-                    sums += weight[:, None] * scene.image[y, x]
-                    weights += weight
+                    raster = rasterise(model, each.pose, each.camera)
+                    seen = raster.mask & (scene.labels == label)
+                    shares = raster.weights[seen] * (raster.normals[seen] @ each.pose.R[2])[:, None] ** 4
+                    corners = model.faces[raster.face[seen]]
+                    np.add.at(sums, corners, shares[..., None] * scene.image[seen][:, None])
+                    np.add.at(weights, corners, shares)
         usual = sums.sum(axis=0) / max(weights.sum(), 1e-9)
         colors = (sums + 0.05 * usual) / (weights[:, None] + 0.05)
         return replace(model, colors=colors.astype(np.uint8), uv=None, texture=None)
@@ -79,6 +82,7 @@ class Photos:
         if image.shape[:2] != (frame.camera.height, frame.camera.width):
             raise SixposeError(f"{frame.path}: not the size of the other images of its scene")
         image, camera = refocus(image, frame.camera, self._camera)
+        assert self._dataset is not None
         labels = visible_labels(self._dataset, frame)
         labels = cv2.resize(labels, (camera.width, camera.height), interpolation=cv2.INTER_NEAREST_EXACT)
         instances = [Instance(self._dataset.model(a.object_id), a.pose, camera) for a in frame.annotations]

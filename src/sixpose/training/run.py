@@ -7,12 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import torch
 
+from sixpose.data.images import write_image
+from sixpose.draw.sheets import fitted, sheet
+from sixpose.progress import console
 from sixpose.training.budget import Budget
 from sixpose.training.checkpoint import State, read_state
 from sixpose.training.device import prepare_device
 
+SHOWN = 24
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -20,8 +25,11 @@ R = TypeVar("R")
 class Run:
     """Checkpoints are named by `job`, so a run goes on only from one with the same inputs."""
 
-    def __init__(self, budget: Budget, folder: Path, job: str, started: float, label: str = "") -> None:
-        """`started` is the `time.monotonic()` at which the budget began."""
+    def __init__(
+        self, budget: Budget, folder: Path, job: str, started: float, label: str = "", sheet: Path | None = None
+    ) -> None:
+        """`started` is the `time.monotonic()` at which the budget began. `sheet` is an image to write pictures to."""
+        self._sheet, self._pictures = sheet, list[np.ndarray]()
         self.budget, self.label = budget, label
         self.device = prepare_device(budget)
         self.states: dict[str, State] = {}
@@ -51,6 +59,16 @@ class Run:
         """Start a function on each item, on the run's threads, and give the results in order."""
         return self._pool.map(function, items)
 
+    def show(self, picture: Callable[[np.random.Generator], np.ndarray]) -> None:
+        """Add some of a network's training pictures (H, W, 3) to the sheet, if there is to be one."""
+        if self._sheet is not None and len(self._pictures) < 4 * SHOWN:
+            first = not self._pictures
+            generators = [np.random.default_rng([self.budget.seed, i]) for i in range(SHOWN)]
+            self._pictures += [fitted(each, 192) for each in self.map(picture, generators)]
+            write_image(self._sheet, sheet(self._pictures, 8))
+            if first:
+                console.print(f"Training pictures: {self._sheet}")
+
     def checkpoint(self, name: str) -> Path:
         """Where a network's checkpoint is kept."""
         return self._folder / f"{self._job}-{name}.safetensors"
@@ -58,7 +76,7 @@ class Run:
     def finish(self) -> None:
         """Remove this job's checkpoints, once the model is safely written."""
         self._pool.shutdown()
-        for path in [*self._checkpoints(), *self._folder.glob(f".{self._job}-*.tmp")]:
+        for path in [*self._checkpoints(), *self._folder.glob(f".{self._job}-*.tmp*")]:
             path.unlink(missing_ok=True)
         with suppress(OSError):
             self._folder.rmdir()

@@ -2,22 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
 
 import cv2
 import numpy as np
 
+from sixpose.data.images import read_image
 from sixpose.geometry import Camera, ObjectModel, Pose
 from sixpose.geometry.rotations import about_axis, toward
 from sixpose.imaging.colour import augment_colour
 from sixpose.imaging.noise import sensor_fault
+from sixpose.imaging.sensor import develop, grey
 from sixpose.imaging.warps import warp_between
 from sixpose.render.clutter import Clutter, tinted
+from sixpose.render.finish import Finish
+from sixpose.render.room import Room
 from sixpose.render.scene import Instance, Scene
 from sixpose.render.shading import Lighting
-from sixpose.render.views import random_view
+from sixpose.render.views import random_up, random_view
+from sixpose.render.workshop import Workshop
 from sixpose.training.data import TrainingData
 from sixpose.training.photos import Photos
 from sixpose.training.settings import SampleSettings
+
+Setting = tuple[Room, Finish]
+"""What copies that lie together have in common."""
 
 
 class SceneMaker:
@@ -42,11 +52,11 @@ class SceneMaker:
         native = data.camera
         self.camera = camera or native.resized(round(zoom * native.width), round(zoom * native.height))
         """The working camera: frames are resized to its focal length, in training and in use."""
-        side = 32 * round(settings.window * spans.max() / typical / 32)
+        side = settings.window if settings.spans else 32 * round(settings.window * spans.max() / typical / 32)
         self._size = (side, side) if side else (self.camera.width, self.camera.height)
-        self._span = typical * self.camera.focal / native.focal
+        self._span = float(np.sqrt(np.prod(settings.spans))) if settings.spans else typical * zoom
         self._data, self._models, self._settings = data, models, settings
-        self._clutter = Clutter(seed)
+        self._clutter = training_clutter(seed, settings.staged, tuple(data.backgrounds))
         self._positions = {model.id: data.positions(model) for model in models}
         self._photos = Photos(data, self.camera)
 
@@ -57,9 +67,11 @@ class SceneMaker:
 
     def _tile(self, rng: np.random.Generator, model: ObjectModel, size: tuple[int, int]) -> tuple[Scene, int | None]:
         """A window, and the index of the instance that it is aimed at, if any."""
-        s, index = self._settings, None
+        s, index, setting = self._settings, None, None
         shares = np.array([s.real, s.rendered, s.fused, s.empty])
         kind = ("real", "rendered", "fused", "empty")[rng.choice(4, p=shares / shares.sum())]
+        if kind in ("real", "fused") and model.id not in self._photos.object_ids:
+            kind = "rendered"
         if kind == "real":
             if rng.random() < s.untouched:
                 return self._real(rng, model.id, size, moved=False)
@@ -69,29 +81,37 @@ class SceneMaker:
         else:
             scene = self._background(rng, model, size, s.lookalikes * (1 if kind == "empty" else 0.3))
         if kind == "rendered":
-            index = len(scene.instances)
-            self._render(rng, scene, model)
+            setting = self._render(rng, scene, model)
+            index = len(scene.instances) - 1
         if kind == "fused":
             others = [i for i in rng.permutation(self._photos.object_ids) if i != model.id][: s.cutouts]
             for object_id in rng.permutation([model.id, *others]):
                 index = len(scene.instances) if object_id == model.id else index
                 self._paste_cutout(rng, scene, int(object_id), None if object_id == model.id else rng.uniform(0, size))
         if index is not None:
-            self._hide(rng, scene, scene.instances[index], model)
+            self._hide(rng, scene, scene.instances[index], model, setting)
         if rng.random() < s.colour_chance:
             scene.image = augment_colour(scene.image, rng, s.colour)
+        if s.developed and rng.random() < s.developed:
+            scene.image = develop(scene.image, rng)
         if rng.random() < s.faults:
             scene.image = sensor_fault(scene.image, rng)
+        if s.grey and rng.random() < s.grey:
+            scene.image = grey(scene.image)
         return scene, index
 
-    def _hide(self, rng: np.random.Generator, scene: Scene, hidden: Instance, model: ObjectModel) -> None:
+    def _hide(
+        self, rng: np.random.Generator, scene: Scene, hidden: Instance, model: ObjectModel, setting: Setting | None
+    ) -> None:
         s, size, pixel, span = self._settings, scene.labels.shape[::-1], hidden.pixel, hidden.span
         for _ in range(rng.integers(s.occluders) + 1 if rng.random() < s.occlusion else 0):
             angle = rng.uniform(0, 2 * np.pi)
             outward = span * np.array([np.cos(angle), np.sin(angle)])
             if rng.random() < s.crowding:
                 other = self._models[int(rng.integers(len(self._models)))]
-                self._render(rng, scene, other, pixel + outward * rng.uniform(0.4, 0.8))
+                self._render(
+                    rng, scene, other, pixel + outward * rng.uniform(0.4, 0.8), setting if other is model else None
+                )
             elif rng.random() < s.real_occluders:
                 side = max(4, int(span * rng.uniform(0.6, 1.5)))
                 picture = self._clutter.occluder(rng, side, self._patch(rng, model, (side, side), 1.5, False).image)
@@ -136,7 +156,7 @@ class SceneMaker:
             source, target = np.array([aim.camera.cx, aim.camera.cy]), np.array([self.camera.cx, self.camera.cy])
         else:
             source, target = aim.pixel, self._place(rng, size)
-        roll, zoom = (self._roll(rng), self._zoom(rng)) if moved else (0.0, 1.0)
+        roll, zoom = (self._roll(rng), self._zoom(rng, aim)) if moved else (0.0, 1.0)
         return _moved(photo, roll, zoom, source, target, size)
 
     def _paste_cutout(self, rng: np.random.Generator, scene: Scene, object_id: int, at: np.ndarray | None) -> None:
@@ -147,25 +167,51 @@ class SceneMaker:
         x, y = (0, 0) if at is None else (int(v) for v in at - instance.pixel)
         scene.paste(picture, x, y, instance.shifted(x, y))
 
-    def _render(self, rng: np.random.Generator, scene: Scene, model: ObjectModel, at: np.ndarray | None = None) -> None:
-        positions, lighting = self._positions[model.id], Lighting.random(rng)
-        if rng.random() < self._settings.repainted:
-            # A photograph's colours are lit already, so the lights are softer.
-            model = self._photos.repainted(model)
-            lighting = replace(
-                lighting, ambient=0.4 + 0.6 * lighting.ambient, lights=lighting.lights * (1, 1, 1, 0.7, 0.3)
-            )
+    def _render(
+        self,
+        rng: np.random.Generator,
+        scene: Scene,
+        model: ObjectModel,
+        at: np.ndarray | None = None,
+        setting: Setting | None = None,
+    ) -> Setting | None:
+        """Draw an object in front of everything, and return its setting if it was staged."""
+        s, size = self._settings, scene.labels.shape[::-1]
+        repainted = rng.random() < s.repainted
+        model = self._photos.repainted(model) if repainted else model
+        instance = self._posed(rng, model, size, at)
+        if not s.staged:
+            lighting = Lighting.random(rng).softer() if repainted else Lighting.random(rng)
+            shadow = np.array([*rng.normal(0, 0.05 * instance.span, 2), rng.uniform(0.2, 0.7)])
+            scene.draw(instance, lighting, shadow if rng.random() < s.shadows else None)
+            return None
+        if setting is None:
+            stands = self._data.views == "upright" and rng.random() < 0.8
+            room = Room.random(rng, instance.pose.R @ model.up if stands else random_up(rng))
+            setting = room, Finish.random(rng, model, s.recoloured)
+        for _ in range(rng.integers(2, 6) if at is None and rng.random() < s.heaps else 0):
+            angle = rng.uniform(0, 2 * np.pi)
+            beside = instance.pixel + instance.span * rng.uniform(0.45, 0.9) * np.array([np.cos(angle), np.sin(angle)])
+            centre = instance.centre * rng.uniform(1, 1.1)
+            pose = Pose.placing(model.centre, centre, toward(centre) @ random_view(rng, self._data.views, model.up))
+            copy = replace(instance, pose=pose)
+            scene.stage(copy.shifted(*(beside - copy.pixel)), *setting)
+        scene.stage(instance, *setting, rests=rng.random() < s.shadows)
+        return setting
+
+    def _posed(
+        self, rng: np.random.Generator, model: ObjectModel, size: tuple[int, int], at: np.ndarray | None
+    ) -> Instance:
+        """The object in any of its views, framed as the settings say, or with its centre at a pixel."""
+        positions = self._positions[model.id]
         centre = positions[rng.integers(len(positions))] + rng.normal(0, 0.03 * positions[:, 2].min(), 3)
-        pose = Pose.placing(model.centre, centre, toward(centre) @ random_view(rng, self._data.views))
-        instance = self._framed(rng, Instance(model, pose, self.camera), scene.labels.shape[::-1])
-        if at is not None:
-            instance = instance.shifted(*(at - instance.pixel))
-        shadow = np.array([*rng.normal(0, 0.05 * instance.span, 2), rng.uniform(0.2, 0.7)])
-        scene.draw(instance, lighting, shadow if rng.random() < self._settings.shadows else None)
+        pose = Pose.placing(model.centre, centre, toward(centre) @ random_view(rng, self._data.views, model.up))
+        instance = self._framed(rng, Instance(model, pose, self.camera), size)
+        return instance if at is None else instance.shifted(*(at - instance.pixel))
 
     def _framed(self, rng: np.random.Generator, instance: Instance, size: tuple[int, int]) -> Instance:
         """An instance of the working camera, as a window shows it."""
-        instance = replace(instance, camera=_zoomed(self.camera, self._zoom(rng), size))
+        instance = replace(instance, camera=_zoomed(self.camera, self._zoom(rng, instance), size))
         if self._settings.jitter is None:
             return instance
         return instance.shifted(*(self._place(rng, size) - instance.pixel))
@@ -186,8 +232,19 @@ class SceneMaker:
     def _roll(self, rng: np.random.Generator) -> float:
         return float(np.radians(self._settings.roll) * rng.uniform(-1, 1))
 
-    def _zoom(self, rng: np.random.Generator) -> float:
+    def _random_span(self, rng: np.random.Generator) -> float:
+        return float(np.exp(rng.uniform(*np.sort(np.log(self._settings.spans or ())))))
+
+    def _zoom(self, rng: np.random.Generator, aim: Instance | None = None) -> float:
+        if aim is not None and self._settings.spans:
+            return self._random_span(rng) / aim.span
         return float(rng.uniform(min(self._settings.scale), max(self._settings.scale)))
+
+
+@lru_cache(1)
+def training_clutter(seed: int, staged: bool, photos: tuple[Path, ...]) -> Clutter:
+    """The backgrounds and occluders of a run. Its networks share them, since a stock takes seconds to draw."""
+    return Workshop(seed, photos, read_image) if staged or photos else Clutter(seed)
 
 
 def warp_scene(photo: Scene, turn: np.ndarray, camera: Camera) -> Scene:

@@ -73,6 +73,8 @@ class FitSettings(Settings):
     """Largest gradient norm; 0 for no clipping"""
     clip_each: bool = False
     """Clip each tensor by itself"""
+    frozen: Count = 0
+    """The backbone's layers up to stride 2 to this power keep their ImageNet weights"""
     settle: Share = 0
     """Last share of training in which BatchNorm's statistics are fixed, as they are in use"""
     checks: Count = 0
@@ -102,12 +104,22 @@ class SampleSettings(Settings):
     """Largest turn of a real frame, degrees"""
     scale: tuple[Positive, Positive] = (1, 1)
     """Range of zoom"""
+    spans: tuple[Positive, Positive] | None = None
+    """Range of a render's apparent diameter, px, whatever its distance; none leaves that to distance and zoom"""
+    levelled: Share = 0
+    """Chance that a crop is turned so that the object is roughly upright in it"""
     untouched: Share = 0
     """Chance that a real frame is not augmented"""
     real_backgrounds: Share = 0
     """Chance that a background comes from a real frame rather than being procedural"""
     repainted: Share = 0
     """Chance that a render has the colours that real frames show, in place of the mesh's own"""
+    staged: bool = False
+    """Renders get a room's light, their own shadow and a finish, among clutter that is lit likewise"""
+    recoloured: Share = 0
+    """Chance that a staged render is of any colour, as a bare mesh always is"""
+    heaps: Share = 0
+    """Chance that a staged render lies on touching copies of itself"""
     cutouts: Count = 0
     """Real cut-outs of other objects in a fused picture, at most"""
     decoys: Amount = 0
@@ -130,6 +142,10 @@ class SampleSettings(Settings):
     """Colour augmentation"""
     colour_chance: Share = 1
     """Chance of colour augmentation"""
+    developed: Share = 0
+    """Chance of a camera's processing: demosaicing, smeared colour, sharpening and JPEG"""
+    grey: Share = 0
+    """Chance that a picture has no colour"""
     faults: Share = 0
     """Chance of motion blur, Gaussian noise or impulse noise"""
 
@@ -144,6 +160,9 @@ class SampleSettings(Settings):
         """Whether any photograph enters a picture."""
         return bool(self.real or self.fused or self.real_backgrounds or self.real_occluders or self.repainted)
 
+
+STAGED = {"staged": True, "recoloured": 0.1, "heaps": 0.08, "shadows": 0.85, "developed": 0.85, "grey": 0.05}
+"""What every method's samples change to when there is no real frame to show how things look."""
 
 WINDOWS = SampleSettings(
     real=0.4,

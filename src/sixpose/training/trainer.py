@@ -13,6 +13,7 @@ from torch import nn
 from sixpose.errors import DivergedError
 from sixpose.progress import progress_bar
 from sixpose.training.checkpoint import State, Weights, read_state, restore_checkpoint, save_checkpoint
+from sixpose.training.layers import Backbone
 from sixpose.training.muon import Muon
 from sixpose.training.run import Run
 from sixpose.training.settings import FitSettings
@@ -57,6 +58,9 @@ def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
     """
     network, settings, path = task.network, task.settings, run.checkpoint(task.name)
     network.to(run.device.torch, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    for module in network.modules():
+        if settings.frozen and isinstance(module, Backbone):
+            module.freeze(settings.frozen)
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimiser: torch.optim.Optimizer
     if settings.optimiser == "muon":
@@ -64,6 +68,7 @@ def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
     else:
         optimiser = torch.optim.AdamW(parameters, settings.rate, weight_decay=settings.weight_decay, fused=True)
     norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
+    run.show(lambda rng: task.sample(rng, 0)["images"][0])
     saved = read_state(path)
     best = restore_checkpoint(path, network, optimiser) if saved else {}
     state = run.states[task.name] = saved or State()

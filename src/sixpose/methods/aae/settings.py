@@ -8,9 +8,17 @@ from pydantic import Field, model_validator
 
 from sixpose.imaging.colour import Colour
 from sixpose.methods.base import MethodSettings, Recipe
-from sixpose.methods.detector.settings import DetectorSettings
+from sixpose.methods.detector.settings import DETECTOR_MEANINGS, DetectorSettings
 from sixpose.training.settings import Amount, Count, FitSettings, Positive, Share, Size
 
+MEANINGS = {
+    "detector": DETECTOR_MEANINGS,
+    "object": {
+        "images": "A square around the object's box, 1.2 times its longer side.",
+        "codes": "The row of the array codes with the largest cosine to this picks a row of the array rotations.",
+    },
+}
+"""Of each network's inputs and outputs, for `export`."""
 VARIANTS = ()
 DEPARTURES = (
     ("Backgrounds", "VOC2012 photographs", "procedural"),

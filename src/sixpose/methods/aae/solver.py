@@ -21,7 +21,7 @@ UNIT_CAMERA = Camera(1, 1, 0, 0)
 class Solver(base.Solver):
     """Looks each box's crop up in its object's codebook."""
 
-    takes_boxes = True
+    takes_boxes = rests_on_boxes = True
 
     def __init__(self, parts: base.Parts[Settings]) -> None:
         self._parts, self._detector = parts, Detector(parts, parts.settings.detector)

@@ -85,7 +85,7 @@ def _plan_codebook(
     encoder: Encoder, maker: ViewMaker, settings: Settings, run: Run, turn: tuple[float, float]
 ) -> tuple[np.ndarray, float]:
     """The densest views (N, 3, 3) that the budget allows, and the seconds to keep back for encoding them."""
-    rotations = view_grid(settings.subdivisions, settings.rolls, maker.views)
+    rotations = view_grid(settings.subdivisions, settings.rolls, maker.views, maker.model.up)
     if run.budget.minutes is None:
         return rotations, 0
     allowed = CODEBOOK_SHARE * (run.deadline(turn[1]) - run.deadline(turn[0]))
@@ -98,7 +98,7 @@ def _plan_codebook(
     for subdivisions in range(settings.subdivisions - 1, 0, -1):
         if len(rotations) * each > allowed:
             run.adjusted = {"subdivisions": subdivisions, "rolls": min(settings.rolls, 9 * 2**subdivisions)}
-            rotations = view_grid(**run.adjusted, views=maker.views)
+            rotations = view_grid(**run.adjusted, views=maker.views, up=maker.model.up)
     return rotations, len(rotations) * each
 
 

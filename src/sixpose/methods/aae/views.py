@@ -24,18 +24,18 @@ class ViewMaker:
 
     def __init__(self, model: ObjectModel, settings: Settings, views: Views, distance: float, seed: int) -> None:
         self.views, self.distance = views, distance
-        self._model, self._settings, self._seed = model, settings, seed
+        self.model, self._settings, self._seed = model, settings, seed
         self._clutter = Clutter(seed)
         self._pair = lru_cache(settings.pairs)(self._render_pair)
 
     def render(self, R: np.ndarray, *lightings: Lighting) -> tuple[list[np.ndarray], np.ndarray]:
         """The view at rotation R (3, 3) as premultiplied RGBA, and its box (4,) at focal length 1."""
-        pose = Pose.placing(self._model.centre, np.array([0, 0, self.distance]), R)
-        box, size = self._model.box(pose, UNIT_CAMERA), self._settings.size
+        pose = Pose.placing(self.model.centre, np.array([0, 0, self.distance]), R)
+        box, size = self.model.box(pose, UNIT_CAMERA), self._settings.size
         focal = size / (PADDING * box_sizes(box).max())
         cx, cy = (size - 1) / 2 - focal * box_centres(box)
         camera = Camera(focal, focal, cx, cy, size, size)
-        return render(self._model, pose, camera, *lightings, supersample=self._settings.supersample), box
+        return render(self.model, pose, camera, *lightings, supersample=self._settings.supersample), box
 
     def training_pair(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """A randomised view, and the clean one that the decoder should give for it; (size, size, 3) uint8."""
@@ -54,9 +54,9 @@ class ViewMaker:
         return augment_colour(scene.image, rng, settings.colour), clean
 
     def _render_pair(self, index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        rng = np.random.default_rng([self._seed, self._model.id, index])
+        rng = np.random.default_rng([self._seed, self.model.id, index])
         light = rng.uniform((0, -1000, -1000, 0.7, 0.2), (1000, 0, 0, 0.9, 0.4))
         lighting = Lighting.random(rng) if self._settings.random_lights else Lighting(0.4, light[None])
-        (lit, clean), box = self.render(random_view(rng, self.views), lighting, CLEAN_LIGHTING)
+        (lit, clean), box = self.render(random_view(rng, self.views, self.model.up), lighting, CLEAN_LIGHTING)
         extent = box_sizes(box) / box_sizes(box).max() * self._settings.size / PADDING
         return lit, np.ascontiguousarray(clean[..., :3]), extent

@@ -2,6 +2,14 @@
 
 from sixpose.training.settings import Amount, FitSettings, SampleSettings, Settings, Share, Size
 
+DETECTOR_MEANINGS = {
+    "images": "A frame, resized so that objects are `samples.spans` px across, or where that is null to the focal "
+    "length in the array detector/camera (fx, fy, cx, cy, width, height); padded with black to a multiple of 32.",
+    "heat": "At stride 8, a channel for each object: the logit of its centre projecting there.",
+    "codes": "At stride 8: the centre's x and y from the cell, over 8; 4 × log(apparent diameter / 64); and the whole "
+    "box's left, top, right and bottom from the centre, over 8, less (-1, -1, 1, 1) × 8 / 3.",
+}
+
 
 class DetectorSettings(Settings):
     """The defaults train on renders alone."""

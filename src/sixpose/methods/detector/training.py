@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from sixpose.methods.base import Arrays, camera_arrays
 from sixpose.methods.detector.settings import DetectorSettings
-from sixpose.methods.detector.solver import NETWORK
+from sixpose.methods.detector.solver import DISTANCES, NETWORK
 from sixpose.methods.detector.targets import detector_targets
 from sixpose.runtime.pytorch import Module
 from sixpose.training.data import TrainingData
@@ -62,4 +62,4 @@ def train_detector(
 
     loss = partial(detector_loss, code_weight=settings.code_weight)
     fit(run, Task(NETWORK, network, sample, loss, settings.fit, settings.samples.tiles), until)
-    return camera_arrays(NETWORK, scenes.camera)
+    return camera_arrays(NETWORK, scenes.camera) | ({DISTANCES: np.array(data.distances)} if data.distances else {})

@@ -20,6 +20,19 @@ _SCALING = {
     "5": ("efficientnet_b5.sw_in12k_ft_in1k", 1280, 288, 7, 4, 2, 18),
     "6": ("tf_efficientnet_b6.aa_in1k", 1408, 384, 8, 5, 3, 24),
 }
+MEANINGS = {
+    "network": {
+        "images": "An undistorted frame at the focal length in the array camera (fx, fy, cx, cy, width, height), "
+        "padded with black to a multiple of the largest stride.",
+        "classes": "For each anchor, by level, row, column and shape: a logit for each object.",
+        "boxes": "For each anchor: the box centre's offset over the anchor's size, and the log of the sizes' ratio.",
+        "rotations": "For each anchor: an axis times its angle over π; or, by the setting rotation, the first two "
+        "columns of the rotation as seen along the ray to the object.",
+        "translations": "For each anchor: the projected centre's offset in strides, and a depth: in metres, or by the "
+        "setting depth 4 × log(80 px / apparent diameter).",
+    }
+}
+"""Of each network's inputs and outputs, for `export`."""
 VARIANTS = tuple(_SCALING)
 """φ."""
 DEPARTURES = (

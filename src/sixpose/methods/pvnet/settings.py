@@ -7,6 +7,15 @@ from pydantic import Field
 from sixpose.methods.base import MethodSettings, Recipe
 from sixpose.training.settings import WINDOWS, FitSettings, Positive, SampleSettings, Share, Size
 
+MEANINGS = {
+    "object": {
+        "images": "An undistorted frame at the focal length in the array camera (fx, fy, cx, cy, width, height), "
+        "padded with black to a multiple of 32.",
+        "mask": "At the settings' stride: the logits of background and of object.",
+        "field": "At the same stride: x and y of the direction toward each of the array keypoints, in turn.",
+    }
+}
+"""Of each network's inputs and outputs, for `export`."""
 VARIANTS = ()
 DEPARTURES = (
     ("Renders", "10,000 by Blender Cycles", "rasterised afresh, with Phong shading"),

@@ -8,6 +8,7 @@ import numpy as np
 
 from sixpose.geometry import Camera, Estimate, ObjectModel, Pose
 from sixpose.geometry.pnp import pnp_start
+from sixpose.geometry.pose import shifted_covariance
 from sixpose.methods.snap.maps import OUTLINE_STRIDE, POINT_STRIDE, Maps
 from sixpose.methods.snap.residuals import RESIDUAL, SPREAD, add_rows, outline_rows, point_rows
 from sixpose.render.outline import outline
@@ -64,9 +65,10 @@ def fit_pose(model: ObjectModel, maps: Maps, camera: Camera, snaps: int) -> Esti
 
     whole = (maps.outline[0] < 0).sum() * (OUTLINE_STRIDE / POINT_STRIDE) ** 2
     score = _agreement(inner, len(inner), camera.width / 32) * _agreement(edge, len(rim), camera.width / 64)
-    score *= (len(cells) / max(whole, len(cells))) ** 0.5
+    visible = len(cells) / max(float(whole), len(cells))
     pose = Pose.placing(model.centre, centre, R)
-    return Estimate(model.name, model.id, float(score), pose, _covariance(system[:, :6], centre, pose))
+    covariance = _covariance(system[:, :6], centre, pose)
+    return Estimate(model.name, model.id, float(score * visible**0.5), pose, covariance, visible)
 
 
 def _agreement(rows: np.ndarray, count: int, tolerance: float) -> float:
@@ -77,8 +79,4 @@ def _agreement(rows: np.ndarray, count: int, tolerance: float) -> float:
 def _covariance(curvature: np.ndarray, centre: np.ndarray, pose: Pose) -> np.ndarray:
     """As `Estimate` defines it. The fit turns the model about its centre, and a pose about its origin."""
     about_centre = np.linalg.inv(curvature) + np.diag(np.repeat([LEAST_TURN, LEAST_SHIFT * centre[2]], 3) ** 2)
-    to_origin = np.eye(6)
-    x, y, z = centre - pose.t
-    to_origin[3:, :3] = (0, -z, y), (z, 0, -x), (-y, x, 0)
-    covariance = to_origin @ about_centre @ to_origin.T
-    return (covariance + covariance.T) / 2
+    return shifted_covariance(about_centre, pose.t - centre)

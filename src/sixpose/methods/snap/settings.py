@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, model_validator
 
 from sixpose.methods.base import MethodSettings, Recipe
-from sixpose.methods.detector.settings import DetectorSettings
+from sixpose.methods.detector.settings import DETECTOR_MEANINGS, DetectorSettings
 from sixpose.training.settings import Count, FitSettings, SampleSettings, Share, Size
 
 VARIANTS: tuple[str, ...] = ()
@@ -47,6 +47,34 @@ DETECTOR = DetectorSettings(
     ),
     fit=FitSettings(batch=4, rate=5e-3, optimiser="muon", weight_decay=0.05, clip=2, settle=0.15),
 )
+FROM_MESHES = {
+    "faint": 8,
+    "patience": 2,
+    "samples.levelled": 0.85,
+    "samples.spans": (30, 160),
+    "samples.occlusion": 0.4,
+    "detector.samples.spans": (28, 62),
+    "detector.samples.recoloured": 0.03,
+}
+FROM_FOOTAGE = {
+    "detector_share": 0.45,
+    **{f"samples.{key}": value for key, value in (("real", 0.15), ("rendered", 0.7), ("fused", 0.05), ("empty", 0.1))},
+    **{f"detector.samples.{key}": getattr(DETECTOR.samples, key) for key in ("real", "rendered", "fused", "empty")},
+    **{f"{network}samples.real_backgrounds": 0.8 for network in ("", "detector.")},
+    **{f"{network}samples.repainted": 0.9 for network in ("", "detector.")},
+    **{f"{network}fit.rate": 1.5e-3 for network in ("", "detector.")},
+}
+MEANINGS = {
+    "detector": DETECTOR_MEANINGS,
+    "pose": {
+        "images": "What a pinhole camera aimed at the object's centre sees, `across` diameters wide at its distance.",
+        "points": "At stride 4, five channels for each object in turn: the model point under the cell, from the "
+        "object's centre and over half its diameter; the logarithm of its expected error; the logit of being visible.",
+        "outline": "At stride 2, two channels for each object in turn: the distance in px to its whole outline, "
+        "negative inside; the logarithm of its expected error.",
+    },
+}
+"""Of each network's inputs and outputs, for `export`."""
 
 
 class Settings(MethodSettings):
@@ -65,7 +93,11 @@ class Settings(MethodSettings):
     looks: Annotated[int, Field(ge=1, le=8)] = 2
     """Crops of one detection, at most: another is taken while the solved pose is far from the last one's aim"""
     sure_score: Share = 0.45
-    """A detection with this score is always looked at; fainter ones only while their object has no good pose"""
+    """A detection with this score is always looked at"""
+    faint: Count = 4
+    """Fainter detections of an object that are looked at while it has no good pose, at most"""
+    patience: Count = 0
+    """Once it has one: how many more in a row may give none before the search for other copies ends"""
     min_score: Share = 0.15
     """Lowest score of a pose that is reported"""
     samples: SampleSettings = CROPS
@@ -95,9 +127,18 @@ class Settings(MethodSettings):
         """Poses that score less are not reported, unless a user asks for them."""
         return self.min_score
 
+    @property
+    def mesh_spans(self) -> tuple[float, float]:
+        """Crops and the detector's pyramid take size out of the task, so the range can be wide."""
+        return 0.07, 0.6
+
     def for_meshes(self) -> Settings:
         """With no frames to say how far away the objects are, both networks learn a wide range of sizes."""
-        return super().for_meshes().changed({"detector.samples.object_px": 48, "samples.scale": (0.35, 1.2)})
+        return super().for_meshes().changed(FROM_MESHES)
+
+    def for_footage(self) -> Settings:
+        """Both networks learn the objects' real colours and surroundings."""
+        return self.changed(FROM_FOOTAGE)
 
 
 def recipe(name: Recipe, variant: str) -> Settings:

@@ -1,116 +1,96 @@
 """snap's four stages, from a frame to poses."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from sixpose.geometry import Camera, Estimate, ObjectModel
-from sixpose.imaging.look import Look, point_under
+from sixpose.imaging.look import point_in_box, point_under
 from sixpose.imaging.noise import despeckle
 from sixpose.methods import base
 from sixpose.methods.detector.solver import Detection, Detector
-from sixpose.methods.snap.fitting import fit_pose
-from sixpose.methods.snap.maps import Maps
+from sixpose.methods.snap.looking import Aim, Looker, apart
 from sixpose.methods.snap.settings import Settings
 
-NETWORK = "pose"
-MOST_FAINT = 4
-LARGEST_BATCH = 16
+AT_ONCE = 4
+"""Faint detections of one object that are looked at together."""
 GOOD = 0.25
-"""A pose with this score ends the search among its object's faint detections."""
-WELL_AIMED, WELL_SIZED = 0.06, 0.096
-"""Another look is of no use within these of a crop's aim: diameters to one side, and the log of the depths' ratio."""
+"""A pose with this score shows that its object is there."""
+FAINTEST = 0.35
+"""Once it has, a detection that scores under this share of its object's best is not looked at."""
 SAME = 0.25
 """Two poses of an object whose centres appear closer than this, in diameters, are one copy."""
 
 
-class Aim(NamedTuple):
-    """Where to look for an object: its centre (3,) in the camera's frame, mm."""
-
-    model: ObjectModel
-    centre: np.ndarray
-
-
 class Solver(base.Solver):
-    """Looks at each detection, and again where the pose shows that the aim was poor."""
+    """Looks at the sure detections, and then at fainter ones for as long as that pays."""
 
-    takes_distortion = True
+    takes_boxes = takes_starts = takes_distortion = True
 
     def __init__(self, parts: base.Parts[Settings]) -> None:
-        self._settings, self._network = parts.settings, parts.networks[NETWORK]
+        self._settings, self._looker = parts.settings, Looker(parts)
         self._models = {model.id: model for model in parts.models}
         self._detector = Detector(parts, parts.settings.detector)
 
     def solve(self, image: np.ndarray, camera: Camera, boxes: base.Boxes | None = None) -> list[Estimate]:
         """Every copy of every object, once, with its covariance."""
-        if self._settings.despeckle:
-            image = despeckle(image)
+        if boxes is None:
+            return self.search(image, camera, [])
+        given = [(self._models[object_id], box) for object_id, own in boxes.items() for box in own]
+        aims = [Aim(model, point_in_box(camera, box, model)) for model, box in given if (box[2:] > box[:2]).all()]
+        return self._distinct(self._looker.follow(self._cleaned(image), camera, aims))
 
-        def follow(detections: Sequence[Detection]) -> list[Estimate]:
-            aims = [Aim(d.model, point_under(camera, d.centre, d.span, d.model.diameter)) for d in detections]
-            return self.follow(image, camera, aims)
+    def refine(self, image: np.ndarray, camera: Camera, starts: base.Starts) -> list[Estimate]:
+        """The copies near the starts, each once."""
+        models = [self._models[object_id] for object_id, _ in starts]
+        aims = [Aim(model, pose.apply(model.centre), pose.R) for model, (_, pose) in zip(models, starts, strict=True)]
+        return self._distinct(self._looker.follow(self._cleaned(image), camera, aims))
 
+    def search(self, image: np.ndarray, camera: Camera, known: Sequence[Estimate]) -> list[Estimate]:
+        """The known poses, and those of the copies that they do not account for."""
+        settings, image, found = self._settings, self._cleaned(image), list(known)
         detections = sorted(self._detector.detect(image, camera), key=lambda each: -each.score)
-        first: list[Detection] = []
-        faint = {}
-        for model in self._models.values():
-            own = [each for each in detections if each.model is model]
-            count = max(1, sum(each.score >= self._settings.sure_score for each in own))
-            first, faint[model.id] = first + own[:count], own[count : count + MOST_FAINT]
-        found = follow(first)
-        settled = {estimate.object_id for estimate in found if estimate.score >= GOOD}
-        found += follow([each for object_id, rest in faint.items() if object_id not in settled for each in rest])
-        return self._distinct(found)
+        waiting = {
+            model.id: [(each, _aim(each, camera)) for each in detections if each.model is model]
+            for model in self._models.values()
+        }
+        best = {i: own[0][0].score for i, own in waiting.items() if own}
+        misses, first = dict.fromkeys(best, 0), True
+        while True:
+            aims = []
+            for i in best:
+                good = [each for each in found if each.object_id == i and each.score >= GOOD]
+                own = [pair for pair in waiting[i] if not self._covers(good, pair[1].centre)]
+                count = min(AT_ONCE, (settings.patience if good else settings.faint) - misses[i])
+                if good:
+                    count = min(count, sum(each.score >= FAINTEST * best[i] for each, _ in own))
+                if first:
+                    count = max(int(not good), sum(each.score >= settings.sure_score for each, _ in own))
+                aims += [aim for _, aim in own[: max(count, 0)]]
+                waiting[i] = own[max(count, 0) :]
+            if not (aims or first):
+                return self._distinct(found)
+            for aim, seen in zip(aims, self._looker.follow(image, camera, aims), strict=True):
+                misses[aim.model.id] = 0 if first or (seen and seen.score >= GOOD) else misses[aim.model.id] + 1
+                found += [seen] if seen else []
+            first = False
 
-    def follow(self, image: np.ndarray, camera: Camera, aims: Sequence[Aim]) -> list[Estimate]:
-        """The pose near each aim that has one. A later look replaces an earlier one unless it fits far worse."""
-        best: dict[int, Estimate] = {}
-        waiting = dict(enumerate(aims))
-        for _ in range(self._settings.looks):
-            taken, waiting = waiting, {}
-            for (i, aim), found in zip(taken.items(), self._look(image, camera, list(taken.values())), strict=True):
-                if found is not None and (i not in best or found.score > 0.8 * best[i].score):
-                    best[i], centre = found, found.pose.apply(aim.model.centre)
-                    aside, deeper = _apart(aim.model, centre, aim.centre), np.log(centre[2] / aim.centre[2])
-                    if aside > WELL_AIMED or abs(deeper) > WELL_SIZED:
-                        waiting[i] = Aim(aim.model, centre)
-        return list(best.values())
+    def _cleaned(self, image: np.ndarray) -> np.ndarray:
+        return despeckle(image) if self._settings.despeckle else image
 
-    def _look(self, image: np.ndarray, camera: Camera, aims: Sequence[Aim]) -> list[Estimate | None]:
-        if not aims:
-            return []
-        if len(aims) > LARGEST_BATCH:
-            return self._look(image, camera, aims[:LARGEST_BATCH]) + self._look(image, camera, aims[LARGEST_BATCH:])
-        settings, order = self._settings, list(self._models)
-        looks = [Look.at(centre, settings.across * model.diameter, settings.samples.window) for model, centre in aims]
-        outputs = self._network(np.array([look.picture(image, camera) for look in looks]))
-        found: list[Estimate | None] = []
-        for (model, _), look, *maps in zip(aims, looks, *outputs, strict=True):
-            own = (each.reshape(len(order), -1, *each.shape[1:])[order.index(model.id)] for each in maps)
-            seen = fit_pose(model, Maps(*own), look.camera, settings.snaps)
-            seen = seen and _turned(seen, look.turn.T)
-            found.append(seen if seen and seen.pose.apply(model.centre)[2] > 0 else None)
-        return found
+    def _covers(self, found: Sequence[Estimate], centre: np.ndarray) -> bool:
+        """Whether a centre (3,) appears where one of the poses, all of one object, has it."""
+        model: ObjectModel | None = self._models[found[0].object_id] if found else None
+        return model is not None and any(apart(model, centre, each.pose.apply(model.centre)) <= SAME for each in found)
 
-    def _distinct(self, found: Sequence[Estimate]) -> list[Estimate]:
+    def _distinct(self, found: Sequence[Estimate | None]) -> list[Estimate]:
         kept: list[Estimate] = []
-        for each in sorted(found, key=lambda estimate: -estimate.score):
-            model = self._models[each.object_id]
-            others = [other.pose.apply(model.centre) for other in kept if other.object_id == model.id]
-            if all(_apart(model, each.pose.apply(model.centre), other) > SAME for other in others):
+        for each in sorted(filter(None, found), key=lambda estimate: -estimate.score):
+            others = [other for other in kept if other.object_id == each.object_id]
+            if not self._covers(others, each.pose.apply(self._models[each.object_id].centre)):
                 kept.append(each)
         return kept
 
 
-def _apart(model: ObjectModel, a: np.ndarray, b: np.ndarray) -> float:
-    """How far a point (3,) lies from the ray to another, in the model's diameters."""
-    return float(np.linalg.norm(a - b * (a @ b) / (b @ b))) / model.diameter
-
-
-def _turned(estimate: Estimate, turn: np.ndarray) -> Estimate:
-    assert estimate.covariance is not None
-    both = np.zeros((6, 6))
-    both[:3, :3] = both[3:, 3:] = turn
-    return replace(estimate, pose=estimate.pose.turned(turn), covariance=both @ estimate.covariance @ both.T)
+def _aim(detection: Detection, camera: Camera) -> Aim:
+    return Aim(detection.model, point_under(camera, detection.centre, detection.span, detection.model.diameter))

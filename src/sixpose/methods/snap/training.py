@@ -8,10 +8,10 @@ from sixpose.geometry import ObjectModel
 from sixpose.methods.base import Arrays
 from sixpose.methods.detector.solver import NETWORK as DETECTOR
 from sixpose.methods.detector.training import DetectorNetwork, train_detector
+from sixpose.methods.snap.looking import NETWORK, ROLLS
 from sixpose.methods.snap.loss import Loss
 from sixpose.methods.snap.network import SnapNetwork
 from sixpose.methods.snap.settings import Settings
-from sixpose.methods.snap.solver import NETWORK
 from sixpose.methods.snap.targets import crop_targets
 from sixpose.runtime.pytorch import Module
 from sixpose.training.crops import CropMaker
@@ -32,7 +32,8 @@ def train(networks: dict[str, Module], settings: Settings, data: TrainingData, r
     """Train the detector, and then the pose network."""
     arrays = train_detector(networks[DETECTOR], settings.detector, data, run, settings.detector_share)
     train_pose_network(networks[NETWORK], settings, data, run)
-    return arrays
+    turns = settings.samples.levelled and data.views == "any"
+    return arrays | ({ROLLS: np.radians([90, 180, 270])} if turns else {})
 
 
 def train_pose_network(network: Module, settings: Settings, data: TrainingData, run: Run) -> None:

@@ -1,0 +1,55 @@
+"""Writing a whole folder, or none of it."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sixpose.errors import SixposeError
+from sixpose.files import draft_of, write_bytes, writing
+
+SEAL = ".sixpose-written"
+"""A digest of the folder as it was written, by which it is known to hold nothing of the user's."""
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Give a draft that becomes `path` when the block ends well.
+
+    An existing folder is replaced only if it is empty, or is as this function left it.
+    """
+    _check_replaceable(path)
+    target = path.resolve()
+    draft, old = draft_of(target), draft_of(target)
+    try:
+        with writing(path):
+            draft.mkdir(parents=True)
+        yield draft
+        write_bytes(draft / SEAL, _seal(draft))
+        _check_replaceable(path)
+        with writing(path):
+            if target.exists():
+                target.rename(old)
+            draft.rename(target)
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _check_replaceable(path: Path) -> None:
+    if path.exists() and not path.is_dir():
+        raise SixposeError(f"{path}: not a folder")
+    if path.resolve() == Path.cwd():
+        raise SixposeError(f"{path}: this is the working folder; name a new one")
+    sealed = (path / SEAL).is_file() and (path / SEAL).read_bytes() == _seal(path)
+    if path.exists() and any(path.iterdir()) and not sealed:
+        raise SixposeError(
+            f"{path}: it holds files that this command did not write, or that were changed; name a new folder"
+        )
+
+
+def _seal(folder: Path) -> bytes:
+    files = (each for each in folder.rglob("*") if each.name != SEAL and not each.is_dir())
+    listing = sorted((str(each.relative_to(folder)), each.lstat().st_size, each.lstat().st_mtime_ns) for each in files)
+    return hashlib.sha256(repr(listing).encode()).hexdigest().encode()

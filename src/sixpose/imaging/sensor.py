@@ -1,0 +1,33 @@
+"""What a camera's own processing does to edges and colours. Images are (H, W, 3) uint8, and are not changed in place."""
+
+import cv2
+import numpy as np
+
+from sixpose.imaging.noise import blur, gaussian_noise
+
+
+def develop(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """At times each of: a colour filter's mosaic, smeared colour, sharpening, grain and JPEG's blocks."""
+    if rng.random() < 0.3:
+        mosaic = image[..., 1].copy()
+        mosaic[::2, ::2], mosaic[1::2, 1::2] = image[::2, ::2, 0], image[1::2, 1::2, 2]
+        image = cv2.cvtColor(mosaic, cv2.COLOR_BayerBG2RGB)
+    if rng.random() < 0.5:
+        planes = cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb)
+        smeared = cv2.GaussianBlur(planes, (0, 0), rng.uniform(0.4, 1.3))
+        smeared[..., 0] = planes[..., 0]
+        image = cv2.cvtColor(smeared, cv2.COLOR_YCrCb2RGB)
+    if rng.random() < 0.4:
+        amount = rng.uniform(0, 1)
+        image = cv2.addWeighted(image, 1 + amount, blur(image, rng.uniform(0.7, 1.5)), -amount, 0)
+    if rng.random() < 0.6:
+        image = gaussian_noise(image, rng, rng.uniform(0, 4))
+    if rng.random() < 0.5:
+        _, packed = cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 98))])
+        image = cv2.cvtColor(cv2.imdecode(packed, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+    return image
+
+
+def grey(image: np.ndarray) -> np.ndarray:
+    """As a camera with no colour filter sees it, still in three channels."""
+    return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)

@@ -1,0 +1,45 @@
+"""A model's own poses as labels."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+
+from sixpose.data.bop_writer import LabelledImage
+from sixpose.data.footage import Footage, Shot
+from sixpose.errors import about_file
+from sixpose.geometry import Annotation, Camera, Estimate, ObjectModel
+from sixpose.imaging.warps import undistort
+from sixpose.methods.estimator import Estimator
+from sixpose.methods.tracking import Tracker
+from sixpose.render.visibility import nearest_labels
+
+SURE = 0.3
+"""The lowest score of a pose that is taken as a label."""
+MOST_TRACKED = 10
+"""Video frames that are further apart than this are searched each by itself."""
+
+
+def sightings(
+    estimator: Estimator, footage: Footage, camera: Camera, every: int, skip: Callable[[float], bool] = lambda _: False
+) -> Iterator[tuple[Shot, list[Estimate]]]:
+    """One picture in `every`, with its poses. `skip` is asked about each, with its share of the way through."""
+    tracked = footage.video is not None and every <= MOST_TRACKED
+    find = Tracker(estimator, camera).update if tracked else partial(estimator.predict, camera=camera)
+    for shot in footage.shots(every):
+        if skip(shot.share):
+            continue
+        with about_file(shot.origin):
+            poses = find(shot.image)
+        yield shot, poses
+
+
+def labelled_image(
+    shot: Shot, poses: Sequence[Estimate], models: Mapping[int, ObjectModel], camera: Camera
+) -> LabelledImage:
+    """A picture without lens distortion, as a dataset holds it. Masks know of no occluder but the objects."""
+    image, camera = undistort(shot.image, camera)
+    placed = [(models[each.object_id], each.pose) for each in poses]
+    truths = [
+        Annotation(model.id, pose, each.visible_fraction, model.box(pose, camera))
+        for each, (model, pose) in zip(poses, placed, strict=True)
+    ]
+    return LabelledImage(image, camera, truths, nearest_labels(placed, camera), shot.number)

@@ -1,0 +1,106 @@
+"""From where an object may be to its pose: one look, and others where that one was badly aimed or turned."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sixpose.geometry import Camera, Estimate, ObjectModel
+from sixpose.geometry.rotations import toward
+from sixpose.imaging.look import Look
+from sixpose.methods.base import Parts
+from sixpose.methods.snap.fitting import fit_pose
+from sixpose.methods.snap.maps import Maps
+from sixpose.methods.snap.settings import Settings
+from sixpose.render.views import LARGEST_ROLL, lean
+
+NETWORK = "pose"
+ROLLS = f"{NETWORK}/rolls"
+"""The array of the turns, in radians, that are tried for an object that may lie in any way."""
+LARGEST_BATCH = 16
+WELL_AIMED, WELL_SIZED = 0.06, 0.096
+"""Another look is of no use within these of a crop's aim: diameters to one side, and the log of the depths' ratio."""
+CLEAR = 0.4
+"""A pose with this score needs no other turn of the crop."""
+
+
+class Aim(NamedTuple):
+    """Where to look for an object: its centre (3,) in the camera's frame, mm, and its rotation if that is known."""
+
+    model: ObjectModel
+    centre: np.ndarray
+    R: np.ndarray | None = None
+
+
+class Looker:
+    """The pose network learns objects mostly upright, so a crop is turned until its object is."""
+
+    def __init__(self, parts: Parts[Settings]) -> None:
+        self._settings, self._network = parts.settings, parts.networks[NETWORK]
+        self._order = [model.id for model in parts.models]
+        self._rolls = list(parts.arrays.get(ROLLS, ()))
+
+    def follow(self, image: np.ndarray, camera: Camera, aims: Sequence[Aim]) -> list[Estimate | None]:
+        """The pose near each aim, if it has one. A later look replaces an earlier one unless it fits far worse."""
+        taken = [(aim, self._level(aim)) for aim in aims]
+        best = self._look(image, camera, taken)
+        unsure = [i for i, seen in enumerate(best) if aims[i].R is None and seen and seen.score < CLEAR]
+        turned = [(i, (aims[i], roll)) for i in unsure for roll in self._rolls]
+        for (i, look), seen in zip(turned, self._look(image, camera, [look for _, look in turned]), strict=True):
+            if _score(seen) > _score(best[i]):
+                best[i], taken[i] = seen, look
+        waiting = list(range(len(aims)))
+        for _ in range(self._settings.looks - 1):
+            again = {i: look for i in waiting if (seen := best[i]) and (look := self._better(*taken[i], seen))}
+            waiting = []
+            for (i, look), seen in zip(again.items(), self._look(image, camera, list(again.values())), strict=True):
+                if _score(seen) > 0.8 * _score(best[i]):
+                    best[i], taken[i] = seen, look
+                    waiting.append(i)
+        return best
+
+    def _level(self, aim: Aim) -> float:
+        """The turn of a crop that shows an object upright."""
+        return lean(toward(aim.centre).T @ aim.R @ aim.model.up) if self._rolls and aim.R is not None else 0.0
+
+    def _better(self, aim: Aim, roll: float, seen: Estimate) -> tuple[Aim, float] | None:
+        """The look that a pose calls for, unless the one that gave it was near enough."""
+        better = Aim(aim.model, seen.pose.apply(aim.model.centre), seen.pose.R)
+        aside, deeper = apart(aim.model, better.centre, aim.centre), np.log(better.centre[2] / aim.centre[2])
+        level = self._level(better)
+        off = aside > WELL_AIMED or abs(deeper) > WELL_SIZED or np.cos(level - roll) < np.cos(0.8 * LARGEST_ROLL)
+        return (better, level) if off else None
+
+    def _look(self, image: np.ndarray, camera: Camera, wanted: Sequence[tuple[Aim, float]]) -> list[Estimate | None]:
+        if not wanted:
+            return []
+        if len(wanted) > LARGEST_BATCH:
+            return self._look(image, camera, wanted[:LARGEST_BATCH]) + self._look(image, camera, wanted[LARGEST_BATCH:])
+        settings, models = self._settings, [aim.model for aim, _ in wanted]
+        side = settings.samples.window
+        looks = [Look.at(aim.centre, settings.across * aim.model.diameter, side, roll) for aim, roll in wanted]
+        outputs = self._network(np.array([look.picture(image, camera) for look in looks]))
+        found: list[Estimate | None] = []
+        for model, look, *maps in zip(models, looks, *outputs, strict=True):
+            own = (each.reshape(len(self._order), -1, *each.shape[1:])[self._order.index(model.id)] for each in maps)
+            seen = fit_pose(model, Maps(*own), look.camera, settings.snaps)
+            seen = seen and _turned(seen, look.turn.T)
+            found.append(seen if seen and seen.pose.apply(model.centre)[2] > 0 else None)
+        return found
+
+
+def apart(model: ObjectModel, a: np.ndarray, b: np.ndarray) -> float:
+    """How far a point (3,) lies from the ray to another, in the model's diameters."""
+    return float(np.linalg.norm(a - b * (a @ b) / (b @ b))) / model.diameter
+
+
+def _score(estimate: Estimate | None) -> float:
+    return estimate.score if estimate else -1.0
+
+
+def _turned(estimate: Estimate, turn: np.ndarray) -> Estimate:
+    assert estimate.covariance is not None
+    both = np.zeros((6, 6))
+    both[:3, :3] = both[3:, 3:] = turn
+    return replace(estimate, pose=estimate.pose.turned(turn), covariance=both @ estimate.covariance @ both.T)
