@@ -1,6 +1,6 @@
 """What each of snap's stages is worth, and whether its depth, score and covariance can be trusted.
 
-    python benchmarks/snap_checks.py MODEL.sixpose DATASET [--occlusion DATASET] [--photos DIR]
+    python benchmarks/snap_checks.py MODEL.sixpose DATASET [--occlusion DATASET] [--photos DIR] [--cameras]
 
 The model is snap's, of one of the dataset's objects. `--photos` is a folder of backgrounds to try beside the
 procedural ones. Each line is one check, on the test frames unless it names others.
@@ -20,10 +20,10 @@ from sixpose.data.images import list_images, read_image
 from sixpose.data.masks import visible_labels
 from sixpose.data.results import Result
 from sixpose.geometry import Camera, Estimate, Frame, Pose
+from sixpose.geometry.lens import taken_rays
 from sixpose.geometry.rotations import matrix_to_axis_angle, nearest_rotation
 from sixpose.imaging.warps import resize
 from sixpose.methods.estimator import Estimator
-from sixpose.methods.snap.looking import Aim
 from sixpose.methods.snap.settings import Settings
 from sixpose.metrics.scores import score_results
 from sixpose.runtime.model_file import ModelFile, read_model
@@ -32,6 +32,10 @@ from sixpose.study.evaluation import Exam, run_exam
 from sixpose.training.data import TrainingData, poses_of
 
 Change = Callable[[np.ndarray, Frame], tuple[np.ndarray, Camera]]
+LENSES = {
+    "960×540, barrel distortion": Camera(700, 705, 470, 275, 960, 540, (-0.25, 0.08, 0.002, -0.001, 0)),
+    "800×600, fisheye": Camera(620, 620, 405, 295, 800, 600, (0.02, -0.01, 0.003, 0), fisheye=True),
+}
 STAGES = {
     "everything": {},
     "no outline": {"snaps": 0},
@@ -63,8 +67,8 @@ def recall_of(found: dict[Frame, Estimate], exam: Exam) -> float:
 def truly_aimed(estimator: Estimator, exam: Exam) -> float:
     [model], found = estimator.models.values(), {}
     for frame in exam.frames:
-        aims = [Aim(model, each.pose.apply(model.centre)) for each in frame.annotations if each.object_id == model.id]
-        if poses := estimator.solver.follow(read_image(frame.path), frame.camera, aims):
+        starts = [(model.id, pose) for pose in poses_of(frame, model.id)]
+        if poses := estimator.solver.refine(read_image(frame.path), frame.camera, starts):
             found[frame] = poses[0]
     return recall_of(found, exam)
 
@@ -85,9 +89,29 @@ def shifted(x: float, y: float) -> Change:
     return change
 
 
+def through(lens: Camera) -> Change:
+    """As another camera in the same place would have taken it."""
+    pixels = np.indices((lens.height, lens.width))[::-1].reshape(2, -1).T
+    rays = taken_rays(lens, pixels).reshape(lens.height, lens.width, 3)
+    return lambda image, frame: (cv2.remap(image, np.float32(frame.camera.project(rays)), None, cv2.INTER_CUBIC), lens)
+
+
+def painted_out(dataset: Dataset) -> Change:
+    def change(image: np.ndarray, frame: Frame) -> tuple[np.ndarray, Camera]:
+        mask = cv2.dilate((visible_labels(dataset, frame) > 0).view(np.uint8), np.ones((11, 11)))
+        return cv2.inpaint(image, mask, 3, cv2.INPAINT_TELEA), frame.camera
+
+    return change
+
+
 def is_covered(found: Estimate, truth: Pose) -> bool:
     error = np.append(matrix_to_axis_angle(nearest_rotation(truth.R) @ found.pose.R.T), truth.t - found.pose.t)
     return bool(error @ np.linalg.solve(found.covariance, error) < chi2.ppf(0.95, 6))
+
+
+def check_absence(estimator: Estimator, exam: Exam) -> None:
+    found = best(estimator, exam.frames, painted_out(exam.dataset))
+    print(f"painted out: a pose in {len(found)} of {len(exam.frames)} frames", flush=True)
 
 
 def main() -> None:
@@ -96,10 +120,16 @@ def main() -> None:
     parser.add_argument("dataset", type=Path)
     parser.add_argument("--occlusion", type=Path)
     parser.add_argument("--photos", type=Path)
+    parser.add_argument("--cameras", action="store_true", help="only other cameras, and the object painted out")
     arguments = parser.parse_args()
     content, dataset = read_model(arguments.model), Dataset(arguments.dataset)
     [model], estimator = content.models, Estimator(content)
     exam = Exam.of(dataset, [model], None)
+    if arguments.cameras:
+        for name, lens in LENSES.items():
+            print(f"{name}: {recall_of(best(estimator, exam.frames, through(lens)), exam):.1%}", flush=True)
+        check_absence(estimator, exam)
+        return
     tests = {"clean": (exam, Condition()), "salt-and-pepper 0.05": (exam, Condition("salt-pepper", 0.05))}
     if arguments.occlusion:
         tests["occlusion"] = Exam.of(Dataset(arguments.occlusion), [model], None), Condition()
@@ -129,11 +159,7 @@ def main() -> None:
         shift = np.mean([moved[frame].pose.t[2] / plain[frame].pose.t[2] - 1 for frame in moved if frame in plain])
         print(f"{name}: mean depth moves {shift:+.3%}; {len(moved)} of {len(exam.frames[::2])} found", flush=True)
 
-    def painted_out(image: np.ndarray, frame: Frame) -> tuple[np.ndarray, Camera]:
-        mask = cv2.dilate((visible_labels(dataset, frame) > 0).view(np.uint8), np.ones((11, 11)))
-        return cv2.inpaint(image, mask, 3, cv2.INPAINT_TELEA), frame.camera
-
-    print(f"painted out: a pose in {len(best(estimator, exam.frames, painted_out))} of {len(exam.frames)} frames")
+    check_absence(estimator, exam)
     held_out = best(estimator, TrainingData.split(dataset, [model.id]).validation)
     for name, found in {"held-out": held_out, "test": plain}.items():
         covered = sum(is_covered(each, poses_of(frame, model.id)[0]) for frame, each in found.items())

@@ -1,6 +1,8 @@
 """Parts as a CAD program would give them, as trimesh meshes in mm."""
 
 import json
+import sys
+from pathlib import Path
 
 import numpy as np
 import trimesh
@@ -34,7 +36,9 @@ def solid(boxes, holes=()):
             first = cell - across - along
             corners = [first, first + across, first + across + along, first + along][:: -steps[tuple(cell)]]
             quads.append([[cut[i] for cut, i in zip(cuts, corner, strict=True)] for corner in corners])
-    return trimesh.Trimesh(np.reshape(quads, (-1, 3)), trimesh.geometry.triangulate_quads(np.arange(4 * len(quads)).reshape(-1, 4)))
+    return trimesh.Trimesh(
+        np.reshape(quads, (-1, 3)), trimesh.geometry.triangulate_quads(np.arange(4 * len(quads)).reshape(-1, 4))
+    )
 
 
 def bracket():
@@ -106,7 +110,9 @@ def step_block(path, size, unit=".MILLI."):
         faces.append(add(f"FACE_SURFACE('',({bound}),{plane},.T.)"))
     shell = add(f"CLOSED_SHELL('',({','.join(faces)}))")
     body, length = add(f"FACETED_BREP('',{shell})"), add(f"(LENGTH_UNIT()NAMED_UNIT(*)SI_UNIT({unit},.METRE.))")
-    space = add(f"(GEOMETRIC_REPRESENTATION_CONTEXT(3)GLOBAL_UNIT_ASSIGNED_CONTEXT(({length}))REPRESENTATION_CONTEXT('',''))")
+    space = add(
+        f"(GEOMETRIC_REPRESENTATION_CONTEXT(3)GLOBAL_UNIT_ASSIGNED_CONTEXT(({length}))REPRESENTATION_CONTEXT('',''))"
+    )
     shape, use = add(f"FACETED_BREP_SHAPE_REPRESENTATION('',({body}),{space})"), add("APPLICATION_CONTEXT('design')")
     field, stage = add(f"PRODUCT_CONTEXT('',{use},'mechanical')"), add(f"PRODUCT_DEFINITION_CONTEXT('',{use},'design')")
     product = add(f"PRODUCT('block','block','',({field}))")
@@ -115,5 +121,15 @@ def step_block(path, size, unit=".MILLI."):
     owner = add(f"PRODUCT_DEFINITION_SHAPE('','',{definition})")
     add(f"SHAPE_DEFINITION_REPRESENTATION({owner},{shape})")
     header = "FILE_DESCRIPTION((''),'2;1');\nFILE_NAME('','',(''),(''),'','','');\nFILE_SCHEMA(('AUTOMOTIVE_DESIGN'));"
-    path.write_text("\n".join(["ISO-10303-21;", "HEADER;", header, "ENDSEC;", "DATA;", *lines, "ENDSEC;", "END-ISO-10303-21;\n"]))
+    path.write_text(
+        "\n".join(["ISO-10303-21;", "HEADER;", header, "ENDSEC;", "DATA;", *lines, "ENDSEC;", "END-ISO-10303-21;\n"])
+    )
     return path
+
+
+if __name__ == "__main__":  # For benchmarks/own_object.py.
+    folder = Path(sys.argv[1])
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, mesh in {"bracket.stl": bracket(), "cylinder.stl": cylinder(), "box.glb": textured_box()}.items():
+        saved(mesh, folder / name)
+    camera_file(folder / "camera.json")

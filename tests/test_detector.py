@@ -1,15 +1,18 @@
 import numpy as np
+import pytest
 from bop_samples import CAMERA, brick, random_pose
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from method_samples import parts_with
 
-from sixpose.geometry import Pose
+from sixpose.geometry import Camera, Pose
+from sixpose.methods.base import Parts, camera_arrays
 from sixpose.methods.detector.settings import DetectorSettings
-from sixpose.methods.detector.solver import NETWORK, Detector
+from sixpose.methods.detector.solver import DISTANCES, NETWORK, Detector
 from sixpose.methods.detector.targets import detector_targets
 from sixpose.render.scene import Instance, Scene
 from sixpose.render.shading import Lighting
+from sixpose.render.shapes import toy
 
 
 @settings(max_examples=20)
@@ -33,3 +36,29 @@ def test_true_targets_give_each_copys_centre_size_and_whole_box_at_the_frames_sc
         assert detection.model is model
         said = [*detection.centre, detection.span, *detection.box]
         np.testing.assert_allclose(said, [*truth.pixel, truth.span, *truth.box], atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("size", "distances", "widths"),
+    [
+        ((640, 480), None, [576, 288, 160, 96]),
+        ((1920, 1080), None, [1024, 512, 256, 128, 64]),
+        ((640, 480), (500, 900), [192]),
+    ],
+)
+def test_a_pyramid_covers_the_working_range_and_reports_in_the_frames_pixels(size, distances, widths):
+    model, camera, seen = toy(), Camera(600, 600, 320, 240, *size), []
+
+    def network(images):
+        seen.append(images.shape[2])
+        logits = np.full((1, 1, images.shape[1] // 8, images.shape[2] // 8), -9, np.float32)
+        logits[0, 0, 2, 3] = 3 if len(seen) == len(widths) else -9
+        return logits, np.zeros((1, 7, *logits.shape[2:]), np.float32)
+
+    arrays = camera_arrays("detector", camera) | ({DISTANCES: np.array(distances)} if distances else {})
+    settings = DetectorSettings().changed({"samples.spans": (24, 52)})
+    [found] = Detector(Parts(None, [model], {"detector": network}, arrays), settings).detect(
+        np.zeros((*size[::-1], 3), np.uint8), camera
+    )
+    assert seen == widths
+    assert found.centre + 0.5 == pytest.approx(np.array([28, 20]) * found.span / 64, rel=0.03)

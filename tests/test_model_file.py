@@ -35,7 +35,9 @@ def npy(array):
 def test_onnx_runtime_gives_pytorchs_maps_for_a_batch_of_crops(toy_models):
     # A barely trained snap's maps hold no pose, so the least difference sends its solver elsewhere.
     crops = np.random.default_rng(0).integers(0, 256, (3, 64, 64, 3), np.uint8)
-    ours, theirs = (sixpose.load(toy_models["snap"], runtime=name).solver._network(crops) for name in ("onnx", "torch"))
+    ours, theirs = (
+        sixpose.load(toy_models["snap"], runtime=name).solver._looker._network(crops) for name in ("onnx", "torch")
+    )
     for one, other in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(one, other, atol=2e-3)
 
@@ -117,7 +119,7 @@ def test_a_failing_method_and_a_nan_are_misses(toy_models, toy_data, monkeypatch
 
 
 @pytest.mark.parametrize(
-    "image", [np.zeros((9, 9), np.uint8), np.zeros((9, 9, 3)), np.zeros((0, 9, 3), np.uint8), None]
+    "image", [np.zeros((9, 9, 4), np.uint8), np.zeros((9, 9, 3)), np.zeros((0, 9, 3), np.uint8), None]
 )
 def test_an_image_that_is_not_rgb_bytes_is_refused(toy_models, toy_data, image):
     with pytest.raises(SixposeError, match="uint8"):

@@ -67,8 +67,12 @@ def test_an_assembly_keeps_each_parts_place_and_material(tmp_path, suffix, textu
     for x, colour in ((0, (255, 0, 0, 255)), (200, (0, 0, 255, 255))):
         part = textured_box() if textured and x else trimesh.creation.box((90, 60, 35))
         if not (textured and x):
-            part.visual = trimesh.visual.TextureVisuals(material=trimesh.visual.material.PBRMaterial(f"m{x}", baseColorFactor=colour))
-        scene.add_geometry(part.apply_scale(scale), transform=trimesh.transformations.translation_matrix((x * scale, 0, 0)))
+            part.visual = trimesh.visual.TextureVisuals(
+                material=trimesh.visual.material.PBRMaterial(f"m{x}", baseColorFactor=colour)
+            )
+        scene.add_geometry(
+            part.apply_scale(scale), transform=trimesh.transformations.translation_matrix((x * scale, 0, 0))
+        )
     scene.export(tmp_path / f"both{suffix}")
     model = read(tmp_path / f"both{suffix}")
     faces, weights = model.scatter(400)
@@ -135,7 +139,8 @@ def test_options_are_given_once_or_for_each_mesh(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("distance", "cause"), [("400", "MIN:MAX"), ("900:400", "MIN:MAX"), ("0.4:1.2", "in mm"), ("400:90000", "px across")]
+    ("distance", "cause"),
+    [("400", "MIN:MAX"), ("900:400", "MIN:MAX"), ("0.4:1.2", "in mm"), ("400:90000", "px across")],
 )
 def test_impossible_distances_are_refused(distance, cause):
     with pytest.raises(SixposeError, match=cause):
@@ -169,7 +174,11 @@ def test_cad_edges_stay_sharp_and_round_faces_smooth_in_any_winding(mixed):
         raster = rasterise(model, Pose.placing(model.centre, np.array([0, 0, 400]), np.eye(3)), CAMERA)
         normals = raster.normals[raster.mask]
         assert normals[:, 2].max() < 0.2
-        assert len(np.unique(normals.round(2) + 0.0, axis=0)) <= 3 if flat else len(np.unique(normals.round(2), axis=0)) > 100
+        assert (
+            len(np.unique(normals.round(2) + 0.0, axis=0)) <= 3
+            if flat
+            else len(np.unique(normals.round(2), axis=0)) > 100
+        )
 
 
 def test_inspect_describes_a_mesh_a_dataset_and_a_model(tmp_path, toy_folders, toy_models):

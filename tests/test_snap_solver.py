@@ -11,6 +11,7 @@ from sixpose.geometry import Pose
 from sixpose.geometry.rotations import random_rotation
 from sixpose.metrics.errors import add
 from sixpose.render.shapes import toy
+from sixpose.render.views import view_from
 
 BLACK = np.zeros((480, 640, 3), np.uint8)
 MODELS = [replace(toy(), id=7), brick(2)]
@@ -60,3 +61,45 @@ def test_faint_detections_are_tried_only_while_the_object_is_not_found(monkeypat
 
 def test_no_detection_needs_no_network(monkeypatch):
     assert solve(monkeypatch, [], []) == ([], [])
+
+
+def test_the_search_goes_on_while_faint_detections_give_copies(monkeypatch):
+    poses = [place(x, 0, i) for i, x in enumerate(range(-400, 401, 200))]
+    found = [detection(TOY, pose, CAMERA, 0.44 - 0.04 * i) for i, pose in enumerate(poses)]
+    false = [detection(TOY, place(x, 300), CAMERA, 0.2) for x in range(-400, 401, 100)]
+    solver, batches = perfect_solver(monkeypatch, MODELS, [(TOY, p) for p in poses], found + false, CAMERA, patience=2)
+    assert (len(solver.solve(BLACK, CAMERA)), sum(batches)) == (5, 7)
+
+
+def test_known_poses_cost_no_crop(monkeypatch):
+    placed = [(TOY, place(-200, 0)), (TOY, place(200, 0, 1))]
+    solver, batches = perfect_solver(monkeypatch, MODELS, placed, [detection(*each, CAMERA) for each in placed], CAMERA)
+    known = solver.refine(BLACK, CAMERA, [(TOY.id, place(-198, 3))])
+    assert (len(known), len(solver.search(BLACK, CAMERA, known)), batches) == (1, 2, [1, 1])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_box_stands_in_for_the_detector(monkeypatch, seed):
+    pose = place(150, -80, seed)
+    solver, _ = perfect_solver(monkeypatch, MODELS, [(TOY, pose)], [], CAMERA)
+    [found] = solver.solve(BLACK, CAMERA, {TOY.id: [TOY.box(pose, CAMERA)]})
+    assert add(found.pose, pose, TOY) < 0.03 * TOY.diameter
+
+
+@pytest.mark.parametrize(("roll", "batches"), [(10, [1]), (100, [1, 3]), (180, [1, 3]), (-80, [1, 3])])
+def test_crops_are_turned_for_a_network_that_knows_only_upright_objects(monkeypatch, roll, batches):
+    pose = Pose(view_from(1, 0.4, np.radians(roll)), [0, 0, 900])
+    solver, taken = perfect_solver(
+        monkeypatch, MODELS, [(TOY, pose)], [detection(TOY, pose, CAMERA)], CAMERA, levels=True
+    )
+    [found] = solver.solve(BLACK, CAMERA)
+    assert (found.score > 0.5, taken) == (True, batches)
+    [again] = solver.refine(BLACK, CAMERA, [(TOY.id, found.pose)])
+    assert (again.score > 0.5, taken) == (True, [*batches, 1])
+
+
+def test_a_mesh_far_from_its_origin_gives_poses_in_its_own_frame(monkeypatch):
+    far, shift = replace(TOY, vertices=TOY.vertices + 5000), Pose(np.eye(3), [-5000] * 3)
+    pose = place(50, 50) @ shift
+    solver, _ = perfect_solver(monkeypatch, [far], [(far, pose)], [detection(far, pose, CAMERA)], CAMERA)
+    assert add(solver.solve(BLACK, CAMERA)[0].pose, pose, far) < 0.03 * far.diameter

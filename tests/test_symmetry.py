@@ -22,7 +22,9 @@ BLOCK = ((0, 0, 0), (100, 60, 30))
 def gear(teeth):
     tooth = trimesh.creation.box((8, 120 / teeth, 10)).apply_translation((42, 0, 0))
     turns = [trimesh.transformations.rotation_matrix(2 * np.pi * i / teeth, (0, 0, 1)) for i in range(teeth)]
-    return trimesh.util.concatenate([trimesh.creation.cylinder(40, 10, 4 * teeth), *(tooth.copy().apply_transform(t) for t in turns)])
+    return trimesh.util.concatenate(
+        [trimesh.creation.cylinder(40, 10, 4 * teeth), *(tooth.copy().apply_transform(t) for t in turns)]
+    )
 
 
 SHAPES = {

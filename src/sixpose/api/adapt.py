@@ -66,7 +66,7 @@ def adapt(
     started, out = time.monotonic(), Path(out)
     budget = Budget(DEFAULT_MINUTES if minutes is None and steps is None else minutes, steps, seed, threads, precision)
     lens, footage, old = read_camera(camera, rectified), recorded(source), read_model(Path(model))
-    refuse_overwriting(out, model, None if isinstance(camera, Camera) else camera, *(footage.images or [source]))
+    refuse_overwriting(out, model, None if isinstance(camera, Camera) else camera, footage.path, *footage.images)
     check_writable(out)
     with reading_model(Path(model)):
         estimator = Estimator(old, threads=threads, min_score=SURE)

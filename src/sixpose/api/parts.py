@@ -105,9 +105,7 @@ def list_backgrounds(folder: PathLike | None) -> list[Path]:
 
 
 def _for_each(name: str, values: PerMesh, count: int) -> list[str | None]:
-    given: list[str | None] = (
-        [str(each) for each in values] if isinstance(values, list | tuple) else [values and str(values)]
-    )
+    given: list[str | None] = [values] if isinstance(values, str) else [str(each) for each in values or ()]
     if len(given) not in (0, 1, count):
         raise SixposeError(
             f"give {name} once for all the meshes, or once for each of the {count}, not {len(given)} times"

@@ -72,7 +72,7 @@ def label(
     rectified: options.Rectified = False,
     every: Annotated[int, Option(metavar="N", help="Look at one frame in N.")] = 1,
     reject: Annotated[str, Option(metavar="3,10-14", help="Frames to leave out, from the contact sheets.")] = "",
-    min_score: Annotated[float, Option(help="Leave out poses that score less.")] = 0.3,
+    min_score: Annotated[float, Option(help="Leave out poses that score less.")] = 0.4,
     threads: options.Threads = None,
 ) -> None:
     """Write a BOP dataset of footage, with a model's poses as its labels."""

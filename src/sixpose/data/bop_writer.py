@@ -53,7 +53,10 @@ def _write_scene(folder: Path, images: Iterable[LabelledImage]) -> Camera | None
         camera = camera.for_image(rgb)
         write_image(folder / "rgb" / f"{image_id:06d}.jpg", rgb)
         for i in range(0 if labels is None else len(annotations)):
-            write_image(folder / "mask_visib" / f"{image_id:06d}_{i:06d}.png", (labels == i + 1) * np.uint8(255))
+            write_image(
+                folder / "mask_visib" / f"{image_id:06d}_{i:06d}.png",
+                np.where(labels == i + 1, 255, 0).astype(np.uint8),
+            )
         cameras[image_id] = {
             "cam_K": camera.K.ravel().tolist(),
             "depth_scale": 1.0,

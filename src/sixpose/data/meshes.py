@@ -120,15 +120,23 @@ def _joined(parts: list[Any], is_ply: bool) -> Any:
 
     textured = [_texture(part.visual) is not None for part in parts]
     for part, has_texture in zip(parts, textured, strict=True):
+        if has_texture and len(parts) > 1:  # trimesh packs textures into one only if their materials are alike.
+            part.visual = trimesh.visual.TextureVisuals(part.visual.uv, _material(_texture(part.visual)))
         if has_texture or is_ply:
             continue
         colours = _plain_colours(part)
         if any(textured):
             image = Image.new("RGB", (4, 4), (170,) * 3 if colours is None else tuple(map(int, colours.mean(axis=0))))
-            part.visual = trimesh.visual.TextureVisuals(np.full((len(part.vertices), 2), 0.5), image=image)
+            part.visual = trimesh.visual.TextureVisuals(np.full((len(part.vertices), 2), 0.5), _material(image))
         else:
             part.visual = trimesh.visual.ColorVisuals(part, vertex_colors=colours)
     return parts[0] if len(parts) == 1 else trimesh.util.concatenate(parts) if parts else trimesh.Trimesh()
+
+
+def _material(image: Image.Image) -> Any:
+    import trimesh
+
+    return trimesh.visual.material.SimpleMaterial(image, diffuse=(255, 255, 255, 255))
 
 
 def _plain_colours(part: Any) -> np.ndarray | None:

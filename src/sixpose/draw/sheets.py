@@ -56,7 +56,7 @@ def views_sheet(models: Sequence[ObjectModel], side: int = 256) -> np.ndarray:
 
 def _view(model: ObjectModel, azimuth: float, elevation: float, side: int) -> np.ndarray:
     centre = np.array([0, 0, 5 * model.diameter])
-    pose = Pose.placing(model.centre, centre, view_from(*np.radians([azimuth, elevation]), 0, model.up))
+    pose = Pose.placing(model.centre, centre, view_from(np.radians(azimuth), np.radians(elevation), 0, model.up))
     camera = Look.at(centre, 1.3 * model.diameter, side).camera
     scene = Scene.on(np.full((side, side, 3), 90, np.uint8))
     scene.draw(Instance(model, pose, camera), LAMP)

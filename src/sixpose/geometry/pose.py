@@ -56,7 +56,7 @@ class Pose:
 
 
 def shifted_covariance(covariance: np.ndarray, arm: np.ndarray) -> np.ndarray:
-    """The covariance (6, 6) of a turn and of one point's place, as that of the turn and of the point `arm` (3,) away."""
+    """The covariance (6, 6) of a turn and of a point's place, for the point `arm` (3,) away from that one."""
     lever = np.eye(6)
     x, y, z = arm
     lever[3:, :3] = (0, z, -y), (-z, 0, x), (y, -x, 0)

@@ -31,7 +31,7 @@ def simplified(model: ObjectModel, most: int = MOST_FACES) -> ObjectModel:
     middles = _means(points, cell)
     units = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     planes = np.einsum("fi,fj->fij", normals, np.column_stack([units, (units * a).sum(axis=1)])).reshape(-1, 12)
-    sums = sum(_sums(planes, each, len(middles)) for each in corners.T).reshape(-1, 3, 4)  # type: ignore[attr-defined]
+    sums = np.sum([_sums(planes, each, len(middles)) for each in corners.T], axis=0).reshape(-1, 3, 4)
     pull = 1e-3 * np.trace(sums[..., :3], axis1=1, axis2=2)[:, None] + 1e-30
     places = np.linalg.solve(sums[..., :3] + pull[..., None] * np.eye(3), (sums[..., 3] + pull * middles)[..., None])
     places = middles + (places[..., 0] - middles).clip(-side, side)

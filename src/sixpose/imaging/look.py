@@ -24,7 +24,7 @@ class Look:
 
     @classmethod
     def at(cls, point: np.ndarray, across: float, size: int, roll: float = 0.0) -> Look:
-        """Aimed at a camera-frame point (3,), where its `size` px take in `across`; both in mm. `roll` turns it, radians."""
+        """Aimed at a point (3,), where its `size` px take in `across`; both in mm. `roll` is radians."""
         focal, middle = size * float(np.linalg.norm(point)) / across, (size - 1) / 2
         return cls(about_axis(2, roll) @ toward(point).T, Camera(focal, focal, middle, middle, size, size))
 
@@ -53,7 +53,8 @@ def point_under(camera: Camera, pixel: np.ndarray, span: float, diameter: float)
     # Through a lens, the angle that the object takes up gives its distance.
     rays = taken_rays(camera, pixel + span / 2 * np.array([[0, 0], [-1, 0], [1, 0], [0, -1], [0, 1]]))
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-    return rays[0] * diameter / np.sqrt(np.linalg.norm(rays[[2, 4]] - rays[[1, 3]], axis=1).prod())
+    flat = rays / (rays @ rays[0])[:, None]
+    return rays[0] * diameter / np.sqrt(np.linalg.norm(flat[[2, 4]] - flat[[1, 3]], axis=1).prod())
 
 
 def point_in_box(camera: Camera, box: np.ndarray, model: ObjectModel) -> np.ndarray:

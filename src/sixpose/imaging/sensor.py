@@ -1,4 +1,4 @@
-"""What a camera's own processing does to edges and colours. Images are (H, W, 3) uint8, and are not changed in place."""
+"""What a camera's own processing does to edges and colours. Images are (H, W, 3) uint8, never changed in place."""
 
 import cv2
 import numpy as np

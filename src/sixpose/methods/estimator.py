@@ -84,7 +84,7 @@ class Estimator:
         return self._reported(partial(solver.solve, image, camera, given))
 
     def search(self, image: np.ndarray, camera: Camera, known: Sequence[Estimate]) -> list[Estimate]:
-        """As `predict`, with no time spent on the poses that are known in this image. It needs a method that takes starts."""
+        """As `predict`, with no time spent on the poses known in this image. The method must take starts."""
         return self._reported(partial(self.solver.search, *_checked(image, camera), known))
 
     def _reported(self, solve: Callable[[], list[Estimate]]) -> list[Estimate]:

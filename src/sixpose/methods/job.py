@@ -75,7 +75,7 @@ class Job:
         render_seconds = 0 if data.frames else min(MOST_RENDER_SECONDS, 1 + 0.5 * (budget.minutes or math.inf))
         run.closing_seconds += render_seconds + (0.3 * len(data.validation) if self.start else 0)
         arrays = training.train(networks, self.settings, data, run)
-        arrays |= self.start.arrays if self.start else {}
+        arrays = {**(self.start.arrays if self.start else {}), **arrays}
 
         graphs = {name: export_onnx(network) for name, network in networks.items()}
         weights = {name: to_safetensors(network.state_dict()) for name, network in networks.items()}

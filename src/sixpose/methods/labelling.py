@@ -12,7 +12,7 @@ from sixpose.methods.estimator import Estimator
 from sixpose.methods.tracking import Tracker
 from sixpose.render.visibility import nearest_labels
 
-SURE = 0.3
+SURE = 0.4
 """The lowest score of a pose that is taken as a label."""
 MOST_TRACKED = 10
 """Video frames that are further apart than this are searched each by itself."""

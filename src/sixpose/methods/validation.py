@@ -40,7 +40,8 @@ def errors_on_renders(estimator: Estimator, data: TrainingData, frames: int, dea
     """On that many new frames of one object each, or as many as are done by the `deadline`, a `time.monotonic()`."""
     zoom = min(1, RENDER_WIDTH / data.camera.width) if data.distances is None else 1
     camera = data.camera.resized(round(zoom * data.camera.width), round(zoom * data.camera.height))
-    studio, rows = Studio(camera, data.views, Workshop(RENDER_SEED, stock=16), data.distances), []
+    studio = Studio(camera, data.views, Workshop(RENDER_SEED, stock=16), data.distances)
+    rows: list[tuple[float, float, float]] = []
     while len(rows) < frames and (len(rows) < 3 or time.monotonic() < deadline):
         rng, model = np.random.default_rng([RENDER_SEED, len(rows)]), data.models[len(rows) % len(data.models)]
         [truth] = studio.arrange(rng, [model])

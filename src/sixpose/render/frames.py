@@ -36,7 +36,7 @@ class Studio:
     """The nearest and farthest depth, mm; by default each object's `working_range`."""
 
     def arrange(self, rng: np.random.Generator, models: Sequence[ObjectModel], gap: float = 1.0) -> list[Instance]:
-        """Each model somewhere in view, with centres that appear `gap` diameters apart. One with no room is left out."""
+        """Each model that there is room for, somewhere in view, with centres that appear `gap` diameters apart."""
         camera, placed = self.camera, list[Instance]()
         size = np.array([camera.width, camera.height])
         for model in models:
@@ -54,7 +54,7 @@ class Studio:
     def frame(self, rng: np.random.Generator, instances: Sequence[Instance], occluded: float = 0) -> Scene:
         """The instances on clutter, farthest first. Each has the chance `occluded` of something in front of it."""
         size = np.array([self.camera.width, self.camera.height])
-        scene = Scene.on(self.clutter.background(rng, *size, zoom=size.min() / 400))
+        scene = Scene.on(self.clutter.background(rng, self.camera.width, self.camera.height, zoom=size.min() / 400))
         for _ in range(rng.integers(3, 10)):
             scene.paste_around(
                 self.clutter.thing(rng, 4 + int(size.min() * rng.uniform(0.1, 0.35))), rng.uniform(0, size)

@@ -57,7 +57,7 @@ def knick_knack(rng: np.random.Generator) -> ObjectModel:
         radii = rng.uniform(12, 40, 3) if index == 0 else np.exp(rng.uniform(1.1, 3.3, 3))
         R = random_rotation(rng) if rng.random() < roundness.mean() else R
         shade = colour * (rng.uniform(0.2, 1.1, 3) if rng.random() < 0.12 else 1)
-        parts.append(_part(radii, rng.normal(0, 18, 3) * (index > 0), shade, *roundness, R))
+        parts.append(_part(radii, rng.normal(0, 18, 3) * (index > 0), shade, roundness[0], roundness[1], R))
     return _assemble(0, "thing", parts)
 
 

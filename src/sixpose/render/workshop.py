@@ -9,6 +9,7 @@ import numpy as np
 
 from sixpose.geometry import Camera, Pose
 from sixpose.geometry.rotations import random_rotation
+from sixpose.imaging.noise import blur
 from sixpose.imaging.warps import resize
 from sixpose.render.clutter import CANVAS, Clutter
 from sixpose.render.finish import Finish, any_colour
@@ -47,7 +48,9 @@ class Workshop(Clutter):
             scene.paste_around(_print(rng), rng.uniform(0, CANVAS, 2))
         for _ in range(rng.integers(40)):
             scene.paste_around(self.thing(rng, int(35 * np.exp(rng.uniform(0, 1.7)))), rng.uniform(0, CANVAS, 2))
-        return scene.image
+        light = np.exp(rng.normal(-0.25, 0.3) + rng.normal(0, 0.35, (5, 5, 1)) + rng.normal(0, 0.04, 3))
+        light = cv2.resize(light.astype(np.float32), (CANVAS, CANVAS), interpolation=cv2.INTER_CUBIC)
+        return cv2.multiply(blur(scene.image, rng.uniform(-1, 1.5)), light, dtype=cv2.CV_8U)
 
     def _render(self, rng: np.random.Generator) -> np.ndarray:
         model = knick_knack(rng)

@@ -56,7 +56,7 @@ class Photos:
         return scene, pixels[np.minimum(gaps, 1).argmax()]
 
     def _repaint(self, model: ObjectModel) -> ObjectModel:
-        """The model in the mean colours that some frames show near its vertices. Unseen ones get the mean of the rest."""
+        """The model in the colours that some frames show near its vertices. Unseen ones get the mean of the rest."""
         frames = self._frames.get(model.id)
         if not frames or model.texture is not None:  # Vertices are too few to hold a texture.
             return model

@@ -80,6 +80,12 @@ class SceneMaker:
                 scene, index = self._real(rng, model.id, size, moved=False)
         else:
             scene = self._background(rng, model, size, s.lookalikes * (1 if kind == "empty" else 0.3))
+            if kind == "empty" or s.company:
+                self._mislead(rng, scene, model)
+        for _ in range(rng.poisson(s.company) if kind in ("rendered", "fused") else 0):
+            self._render(rng, scene, self._models[int(rng.integers(len(self._models)))], rng.uniform(0, size))
+            if rng.random() < s.occlusion:
+                self._paste_clutter(rng, scene, scene.instances[-1].pixel + rng.normal(0, 0.5 * self._span, 2))
         if kind == "rendered":
             setting = self._render(rng, scene, model)
             index = len(scene.instances) - 1
@@ -136,6 +142,21 @@ class SceneMaker:
             colour = model.mean_colour if rng.random() < lookalikes else None
             self._paste_clutter(rng, scene, rng.uniform(0, size), colour)
         return scene
+
+    def _mislead(self, rng: np.random.Generator, scene: Scene, model: ObjectModel) -> None:
+        """Add what a network might take for the object, as clutter."""
+        s, size = self._settings, scene.labels.shape[::-1]
+        span, place = self._typical_span(size), self._place(rng, size)
+        if s.giants and rng.random() < s.giants:
+            giant = self._posed(rng, model, size, None)
+            giant = replace(giant, camera=_zoomed(giant.camera, span / giant.span * rng.uniform(1.9, 3.6), size))
+            giant = giant.shifted(*(place + rng.normal(0, 0.15 * giant.span, 2) - giant.pixel))
+            Scene.on(scene.image).stage(giant, Room.random(rng, random_up(rng)), Finish.random(rng, model), rests=False)
+        elif s.stand_ins and rng.random() < s.stand_ins:
+            picture = self._clutter.occluder(rng, max(4, int(span * rng.uniform(0.8, 1.2))))
+            if model.mean_colour is not None and rng.random() < s.lookalikes:
+                picture = tinted(picture, model.mean_colour * rng.uniform(0.6, 1.2))
+            scene.paste_around(picture, place)
 
     def _patch(
         self, rng: np.random.Generator, model: ObjectModel, size: tuple[int, int], zoom: float, lookalike: bool

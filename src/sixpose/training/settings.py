@@ -122,8 +122,14 @@ class SampleSettings(Settings):
     """Chance that a staged render lies on touching copies of itself"""
     cutouts: Count = 0
     """Real cut-outs of other objects in a fused picture, at most"""
+    company: Amount = 0
+    """Mean number of further renders, anywhere in the picture"""
     decoys: Amount = 0
     """Mean number of procedural objects behind a pasted one"""
+    giants: Share = 0
+    """Chance of a copy too large to count, so that no part is taken for the whole"""
+    stand_ins: Share = 0
+    """Chance that an empty picture has a procedural object where the known one would be"""
     lookalikes: Share = 0
     """Chance that an empty picture's photograph or decoys have the object's colour; less in other pictures"""
     occlusion: Share = 0

@@ -77,7 +77,7 @@ class Detector:
         return found
 
     def _pictures(self, image: np.ndarray, camera: Camera) -> Iterator[np.ndarray]:
-        """The frame at the working focal length; or, for a network that knows a range of sizes, halved again and again."""
+        """The frame at the working focal length; or a pyramid of it, for a network that knows a range of sizes."""
         if self._spans is None:
             yield refocus(image, camera, self._working)[0]
             return

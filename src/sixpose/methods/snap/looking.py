@@ -18,6 +18,9 @@ from sixpose.render.views import LARGEST_ROLL, lean
 NETWORK = "pose"
 ROLLS = f"{NETWORK}/rolls"
 """The array of the turns, in radians, that are tried for an object that may lie in any way."""
+USUAL_SCORES = f"{NETWORK}/usual_scores"
+"""The array of each object's median score on renders, before it is rescaled to `USUAL`."""
+USUAL, LEAST_USUAL = 0.6, 0.4
 LARGEST_BATCH = 16
 WELL_AIMED, WELL_SIZED = 0.06, 0.096
 """Another look is of no use within these of a crop's aim: diameters to one side, and the log of the depths' ratio."""
@@ -40,6 +43,8 @@ class Looker:
         self._settings, self._network = parts.settings, parts.networks[NETWORK]
         self._order = [model.id for model in parts.models]
         self._rolls = list(parts.arrays.get(ROLLS, ()))
+        usual = np.clip(parts.arrays.get(USUAL_SCORES, [USUAL] * len(parts.models)), LEAST_USUAL, 0.9)
+        self._odds = dict(zip(self._order, (USUAL / (1 - USUAL) * (1 - usual) / usual).tolist(), strict=True))
 
     def follow(self, image: np.ndarray, camera: Camera, aims: Sequence[Aim]) -> list[Estimate | None]:
         """The pose near each aim, if it has one. A later look replaces an earlier one unless it fits far worse."""
@@ -52,7 +57,7 @@ class Looker:
                 best[i], taken[i] = seen, look
         waiting = list(range(len(aims)))
         for _ in range(self._settings.looks - 1):
-            again = {i: look for i in waiting if (seen := best[i]) and (look := self._better(*taken[i], seen))}
+            again = {i: new for i in waiting if (seen := best[i]) and (new := self._better(*taken[i], seen))}
             waiting = []
             for (i, look), seen in zip(again.items(), self._look(image, camera, list(again.values())), strict=True):
                 if _score(seen) > 0.8 * _score(best[i]):
@@ -85,7 +90,7 @@ class Looker:
         for model, look, *maps in zip(models, looks, *outputs, strict=True):
             own = (each.reshape(len(self._order), -1, *each.shape[1:])[self._order.index(model.id)] for each in maps)
             seen = fit_pose(model, Maps(*own), look.camera, settings.snaps)
-            seen = seen and _turned(seen, look.turn.T)
+            seen = seen and _rescaled(_turned(seen, look.turn.T), self._odds[model.id])
             found.append(seen if seen and seen.pose.apply(model.centre)[2] > 0 else None)
         return found
 
@@ -97,6 +102,11 @@ def apart(model: ObjectModel, a: np.ndarray, b: np.ndarray) -> float:
 
 def _score(estimate: Estimate | None) -> float:
     return estimate.score if estimate else -1.0
+
+
+def _rescaled(estimate: Estimate, factor: float) -> Estimate:
+    """With the odds of its score multiplied. A simple shape fits well, and so do the many things that resemble it."""
+    return replace(estimate, score=factor * estimate.score / (1 + (factor - 1) * estimate.score))
 
 
 def _turned(estimate: Estimate, turn: np.ndarray) -> Estimate:

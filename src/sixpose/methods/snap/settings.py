@@ -48,12 +48,34 @@ DETECTOR = DetectorSettings(
     fit=FitSettings(batch=4, rate=5e-3, optimiser="muon", weight_decay=0.05, clip=2, settle=0.15),
 )
 FROM_MESHES = {
+    "sure_score": 0.6,
     "faint": 8,
-    "patience": 2,
+    "patience": 3,
+    "looks": 3,
+    "calibrated": True,
+    "min_score": 0.27,
+    "detector_share": 0.22,
+    "samples.empty": 0.11,
+    "samples.giants": 0.2,
+    "samples.stand_ins": 0.7,
+    "detector.samples.giants": 0.15,
     "samples.levelled": 0.85,
-    "samples.spans": (30, 160),
-    "samples.occlusion": 0.4,
-    "detector.samples.spans": (28, 62),
+    "samples.spans": (32, 150),
+    "samples.faults": 0.15,
+    "samples.colour_chance": 0.6,
+    "samples.occlusion": 0.3,
+    "detector.backbone": "mobilenetv2_100.ra_in1k",
+    "detector.fit.rate": 3e-3,
+    "detector.samples.spans": (24, 52),
+    "detector.samples.window": 160,
+    "detector.samples.tiles": 1,
+    "detector.samples.jitter": 0.45,
+    "detector.samples.company": 3,
+    "detector.samples.decoys": 6,
+    "detector.samples.empty": 0.1,
+    "detector.samples.occlusion": 0.25,
+    "detector.samples.truncation": 0,
+    "detector.samples.faults": 0.15,
     "detector.samples.recoloured": 0.03,
 }
 FROM_FOOTAGE = {
@@ -98,6 +120,8 @@ class Settings(MethodSettings):
     """Fainter detections of an object that are looked at while it has no good pose, at most"""
     patience: Count = 0
     """Once it has one: how many more in a row may give none before the search for other copies ends"""
+    calibrated: bool = False
+    """Rescale each object's scores so that an ordinary render of it scores 0.6"""
     min_score: Share = 0.15
     """Lowest score of a pose that is reported"""
     samples: SampleSettings = CROPS

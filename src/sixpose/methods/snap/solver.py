@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from sixpose.geometry import Camera, Estimate, ObjectModel
@@ -20,6 +21,8 @@ FAINTEST = 0.35
 """Once it has, a detection that scores under this share of its object's best is not looked at."""
 SAME = 0.25
 """Two poses of an object whose centres appear closer than this, in diameters, are one copy."""
+SHARED = 0.55
+"""So are two whose convex outlines overlap by this share of the smaller, beyond what they say is hidden."""
 
 
 class Solver(base.Solver):
@@ -60,7 +63,7 @@ class Solver(base.Solver):
             aims = []
             for i in best:
                 good = [each for each in found if each.object_id == i and each.score >= GOOD]
-                own = [pair for pair in waiting[i] if not self._covers(good, pair[1].centre)]
+                own = [pair for pair in waiting[i] if not self._covers(good, pair[1])]
                 count = min(AT_ONCE, (settings.patience if good else settings.faint) - misses[i])
                 if good:
                     count = min(count, sum(each.score >= FAINTEST * best[i] for each, _ in own))
@@ -78,18 +81,33 @@ class Solver(base.Solver):
     def _cleaned(self, image: np.ndarray) -> np.ndarray:
         return despeckle(image) if self._settings.despeckle else image
 
-    def _covers(self, found: Sequence[Estimate], centre: np.ndarray) -> bool:
-        """Whether a centre (3,) appears where one of the poses, all of one object, has it."""
-        model: ObjectModel | None = self._models[found[0].object_id] if found else None
-        return model is not None and any(apart(model, centre, each.pose.apply(model.centre)) <= SAME for each in found)
+    def _covers(self, found: Sequence[Estimate], aim: Aim) -> bool:
+        """Whether one of an object's poses is where an aim is."""
+        centres = [each.pose.apply(aim.model.centre) for each in found]
+        return any(
+            apart(aim.model, aim.centre, each) <= SAME and 0.75 < aim.centre[2] / each[2] < 1.33 for each in centres
+        )
 
     def _distinct(self, found: Sequence[Estimate | None]) -> list[Estimate]:
         kept: list[Estimate] = []
         for each in sorted(filter(None, found), key=lambda estimate: -estimate.score):
-            others = [other for other in kept if other.object_id == each.object_id]
-            if not self._covers(others, each.pose.apply(self._models[each.object_id].centre)):
+            model = self._models[each.object_id]
+            if not any(_are_one(model, each, other) for other in kept if other.object_id == model.id):
                 kept.append(each)
         return kept
+
+
+def _are_one(model: ObjectModel, a: Estimate, b: Estimate) -> bool:
+    """Whether two poses are at one place, or claim to see more of the same pixels than two copies could."""
+    first, second = a.pose.apply(model.centre), b.pose.apply(model.centre)
+    gap = apart(model, first, second)
+    if gap <= SAME or gap > (1 + first[2] / second[2]) / 2:
+        return gap <= SAME
+    points = [each.pose.apply(model.hull) for each in (a, b)]
+    outlines = [cv2.convexHull(np.float32(1000 * each[:, :2] / each[:, 2:].clip(1))) for each in points]
+    areas = np.array([cv2.contourArea(each) for each in outlines])
+    hidden = areas @ [1 - (each.visible_fraction or 0) for each in (a, b)]
+    return bool(cv2.intersectConvexConvex(*outlines)[0] > hidden + SHARED * areas.min())
 
 
 def _aim(detection: Detection, camera: Camera) -> Aim:
