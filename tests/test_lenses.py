@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from test_calibration import BOP, CAMERA, ROS
 
+from sixpose.errors import SixposeError
 from sixpose.geometry import Camera
 from sixpose.geometry.lens import straightened_box, taken_pixels, taken_rays
 from sixpose.imaging.look import Look, point_under
@@ -133,3 +134,17 @@ def test_an_apparent_size_gives_the_distance_through_any_lens(camera):
     )
     span = np.sqrt(np.linalg.norm(rim[::2] - rim[1::2], axis=1).prod())
     assert point_under(camera, np.array([480.0, 330]), span, 100) == pytest.approx(centre, rel=0.01)
+
+
+def test_a_calibration_with_no_size_is_refused_for_an_image_of_plainly_another(tmp_path):
+    camera = Camera.from_matrix(CAMERA.K)
+    assert camera.for_image(np.zeros((480, 640))).width == 640
+    for shape in ((240, 320), (960, 1280)):
+        with pytest.raises(SixposeError, match="far from its middle"):
+            camera.for_image(np.zeros(shape))
+    assert (
+        read(tmp_path, json.dumps({"K": CAMERA.K.tolist(), "coeffs": CAMERA.distortion, "image_size": [640, 480]}))
+        == CAMERA
+    )
+    with refused(tmp_path / "camera", "radialdistortion is not read"):
+        read(tmp_path, json.dumps(BOP | {"radial_distortion": [-0.3, 0.1]}))

@@ -16,6 +16,7 @@ from sixpose.data.images import read_image, write_image
 from sixpose.data.masks import visible_labels
 from sixpose.errors import SixposeError
 from sixpose.geometry import Estimate
+from sixpose.methods.labelling import in_undistorted_view
 from sixpose.render.raster import rasterise
 from sixpose.render.views import is_upright
 from sixpose.runtime.model_file import read_model
@@ -180,3 +181,21 @@ def test_exported_graphs_run_as_described(toy_models, tmp_path, method):
         )
         assert [each.ndim for each in outputs] == [len(each["shape"]) for each in graph["outputs"]]
         assert all(each["meaning"] for each in graph["outputs"])
+
+
+def test_a_folder_of_another_command_or_with_an_input_is_not_replaced(files, footage, tmp_path):
+    model, out = files / "both.sixpose", tmp_path / "labelled"
+    sixpose.label(model, footage, SMALL, out=out)
+    with refused(out, "did not write"):
+        sixpose.export(model, out=out)
+    with refused(out, "would overwrite"):
+        sixpose.label(model, out / "train/000001/rgb", SMALL, out=out)
+
+
+def test_no_label_is_written_for_what_undistorting_cuts_off(rendered):
+    fisheye, model = sixpose.Camera(180, 180, 320, 240, 640, 480, (0, 0, 0, 0), fisheye=True), rendered.model(1)
+    poses = [sixpose.Pose.placing(model.centre, np.array([x, 0, 300]), np.eye(3)) for x in (0, 533, 1200)]
+    kept = in_undistorted_view(
+        [Estimate("bracket", 1, 0.6, pose, visible_fraction=1.0) for pose in poses], {1: model}, fisheye
+    )
+    assert [each.visible_fraction for each in kept] == pytest.approx([1, 0.5], abs=0.25)

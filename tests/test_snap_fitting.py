@@ -13,6 +13,7 @@ from sixpose.geometry import Pose
 from sixpose.geometry.rotations import axis_angle_to_matrix
 from sixpose.methods.snap.fitting import fit_pose
 from sixpose.methods.snap.residuals import RESIDUAL, outline_rows, point_rows
+from sixpose.methods.snap.settings import Settings
 from sixpose.metrics.errors import add
 from sixpose.render.outline import outline
 from sixpose.render.shapes import toy
@@ -29,7 +30,7 @@ def crop_of(seed, model=TOY):
 
 
 def fitted(truth, maps, snaps=3):
-    return fit_pose(truth.model, maps, truth.camera, snaps)
+    return fit_pose(truth.model, maps, truth.camera, Settings(snaps=snaps))
 
 
 def test_true_maps_give_the_pose_with_no_bias():

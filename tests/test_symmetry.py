@@ -40,6 +40,14 @@ SHAPES = {
     "cone": (lambda: trimesh.creation.cone(30, 70), 0, 1),
     "ball": (lambda: trimesh.creation.icosphere(3, 30), 0, 3),
     "hexagonal bar": (lambda: cylinder(6), 11, 0),
+    "long hexagonal bar": (lambda: trimesh.creation.cylinder(5.8, 100, 6), 11, 0),
+    "bolt": (
+        lambda: (
+            trimesh.creation.cylinder(4, 60, 48) + trimesh.creation.cylinder(7.5, 5, 6).apply_translation((0, 0, 32))
+        ),
+        5,
+        0,
+    ),
     "pyramid": (lambda: trimesh.creation.cone(30, 70, 5), 4, 0),
     "gear": (lambda: gear(17), 33, 0),
     "channel": (lambda: solid([BLOCK], [((-1, 10, 10), (101, 50, 31))]), 1, 0),

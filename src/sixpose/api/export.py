@@ -29,7 +29,7 @@ def export(model: PathLike, *, out: PathLike) -> list[Path]:
     manifest = content.manifest
     meanings = getattr(Method.named(manifest.method).module("settings"), "MEANINGS", {})
     graphs, arrays = {}, {}
-    with new_folder(Path(out)) as folder:
+    with new_folder(Path(out), "export", model) as folder:
         for name, graph in content.graphs.items():
             with reading_model(Path(model)):
                 inputs, outputs = describe_graph(graph)

@@ -17,7 +17,7 @@ from sixpose.errors import SixposeError
 from sixpose.files import PathLike, write_json
 from sixpose.geometry import Camera
 from sixpose.methods.estimator import Estimator, load
-from sixpose.methods.labelling import SURE, labelled_image, sightings
+from sixpose.methods.labelling import SURE, in_undistorted_view, labelled_image, sightings
 from sixpose.progress import progress_bar
 
 SHEET_COLUMNS, SHEET_PICTURES = 6, 48
@@ -67,6 +67,7 @@ def label(
             for shot, poses in sightings(estimator, footage, lens, every):
                 looked += 1
                 show(min(shot.share, 0.999), f"{looked} frames")
+                poses = in_undistorted_view(poses, estimator.models, lens.for_image(shot.image))
                 if poses and not any(shot.number in each for each in rejected):
                     numbers.append(shot.number)
                     sized = lens.for_image(shot.image)
@@ -76,7 +77,7 @@ def label(
                     _flush(folder, pictures, sheets)
         _flush(folder, pictures, sheets)
 
-    with new_folder(Path(out)) as folder:
+    with new_folder(Path(out), "label", model, source, camera) as folder:
         write_dataset(folder, list(estimator.models.values()), {"train": images(folder)})
         if not numbers:
             raise SixposeError(f"{source}: no frame is left with a pose that scores {min_score:g}; nothing was written")

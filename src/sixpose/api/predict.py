@@ -14,9 +14,9 @@ from sixpose.api.arguments import read_camera
 from sixpose.data.footage import Footage, Shot
 from sixpose.data.images import write_image
 from sixpose.data.results import Result, write_results
-from sixpose.data.video import video_writer
+from sixpose.data.video import CODECS, USUAL_RATE, video_writer
 from sixpose.draw.overlay import draw_estimates
-from sixpose.errors import about_file
+from sixpose.errors import SixposeError, about_file
 from sixpose.files import PathLike, check_writable, refuse_overwriting
 from sixpose.geometry import Camera, Estimate
 from sixpose.methods.estimator import Estimator, load
@@ -62,7 +62,7 @@ def predict(
     """Find poses in an image, a folder of images, a video, or the live camera with an index, one frame at a time.
 
     Video is tracked and images are not, unless `track` says otherwise. `draw` is where overlays go: an image file
-    for one image, a folder for several, or a video file for video. `results` is a BOP results file to write. A video
+    for one image, a folder for several, or a video file. `results` is a BOP results file to write. A video
     and the results appear when the iterator ends, is closed, or is interrupted. `min_score` replaces the model's own
     lowest score of a reported pose.
     """
@@ -73,6 +73,8 @@ def predict(
     if results is not None:
         refuse_overwriting(Path(results), *inputs)
         check_writable(Path(results))
+        if draw is not None and Path(draw).resolve() == Path(results).resolve():
+            raise SixposeError(f"{results}: the overlays and the results need a path each")
     outputs = ExitStack()
     save = None if draw is None else _saver(Path(draw), footage, inputs, outputs)
     tracked = footage.video is not None if track is None else track
@@ -80,6 +82,7 @@ def predict(
 
     def run() -> Generator[Prediction, None, None]:
         rows: list[Result] = []
+        started = False
         with outputs:
             try:
                 with suppress(GeneratorExit):
@@ -96,10 +99,13 @@ def predict(
                         if save is not None:
                             draw_estimates(shot.image, poses, estimator.models, sized)
                             save(shot, shot.image)
+                        started = True
                         yield Prediction(shot.frame, with_visible_fractions(estimator, poses, sized))
-            except KeyboardInterrupt:  # That is how a live camera's run ends.
-                outputs.close()
-                finish(rows)
+            except (KeyboardInterrupt, SixposeError) as error:
+                # One or the other is how a live camera's run ends, and it cannot be run again.
+                if isinstance(error, KeyboardInterrupt) or (footage.video and footage.video.is_live and started):
+                    outputs.close()
+                    finish(rows)
                 raise
         finish(rows)
 
@@ -119,9 +125,9 @@ def with_visible_fractions(estimator: Estimator, poses: list[Estimate], camera: 
 
 
 def _saver(draw: Path, footage: Footage, inputs: list[PathLike | None], outputs: ExitStack) -> Save:
-    if footage.video:
+    if footage.video or draw.suffix.lower() in CODECS:
         refuse_overwriting(draw, *inputs)
-        write = outputs.enter_context(video_writer(draw, footage.video.rate))
+        write = outputs.enter_context(video_writer(draw, footage.video.rate if footage.video else USUAL_RATE))
         check_writable(draw)
         return lambda _, image: write(image)
     one_file = not footage.path.is_dir() and draw.suffix and not draw.is_dir()

@@ -65,7 +65,7 @@ def render_dataset(
         clutter = Workshop(stream, photos, read_image, stock=min(256, 16 + count))
         if count:
             splits[split] = _images(Studio(lens, views, clutter, distances), drawn, stream, count, split)
-    with new_folder(Path(out)) as folder:
+    with new_folder(Path(out), "render", *parts.mesh_paths(mesh), camera, backgrounds) as folder:
         write_dataset(folder, models, splits)
     return Path(out)
 

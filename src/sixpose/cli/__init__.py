@@ -1,6 +1,7 @@
 """Arguments in, text out."""
 
 import os
+import signal
 import sys
 
 from sixpose.cli.commands import app
@@ -9,6 +10,7 @@ from sixpose.errors import SixposeError, describe
 
 def main() -> None:
     """Run the command line. Bad input ends it with one line on stderr and a status of 1."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a stopped command tidies up.
     try:
         app(prog_name="sixpose")
     except SixposeError as error:

@@ -1,6 +1,7 @@
 """Writing a whole folder, or none of it."""
 
 import hashlib
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,23 +12,29 @@ from sixpose.files import draft_of, write_bytes, writing
 
 SEAL = ".sixpose-written"
 """A digest of the folder as it was written, by which it is known to hold nothing of the user's."""
+UNSEALED = (SEAL, ".DS_Store", "Thumbs.db", "desktop.ini")
+"""File browsers write the others."""
 
 
 @contextmanager
-def new_folder(path: Path) -> Iterator[Path]:
+def new_folder(path: Path, command: str, *inputs: object) -> Iterator[Path]:
     """Give a draft that becomes `path` when the block ends well.
 
-    An existing folder is replaced only if it is empty, or is as this function left it.
+    An existing folder is replaced only if it is empty, or is as the same command left it and holds none of the
+    `inputs` that are paths.
     """
-    _check_replaceable(path)
+    _check_replaceable(path, command)
+    for each in (Path(each) for each in inputs if isinstance(each, str | os.PathLike)):
+        if each.resolve().is_relative_to(path.resolve()):
+            raise SixposeError(f"{path}: writing there would overwrite {each}; name a new folder")
     target = path.resolve()
     draft, old = draft_of(target), draft_of(target)
     try:
         with writing(path):
             draft.mkdir(parents=True)
         yield draft
-        write_bytes(draft / SEAL, _seal(draft))
-        _check_replaceable(path)
+        write_bytes(draft / SEAL, _seal(draft, command))
+        _check_replaceable(path, command)
         with writing(path):
             if target.exists():
                 target.rename(old)
@@ -37,19 +44,19 @@ def new_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _check_replaceable(path: Path) -> None:
+def _check_replaceable(path: Path, command: str) -> None:
     if path.exists() and not path.is_dir():
         raise SixposeError(f"{path}: not a folder")
     if path.resolve() == Path.cwd():
         raise SixposeError(f"{path}: this is the working folder; name a new one")
-    sealed = (path / SEAL).is_file() and (path / SEAL).read_bytes() == _seal(path)
+    sealed = (path / SEAL).is_file() and (path / SEAL).read_bytes() == _seal(path, command)
     if path.exists() and any(path.iterdir()) and not sealed:
         raise SixposeError(
             f"{path}: it holds files that this command did not write, or that were changed; name a new folder"
         )
 
 
-def _seal(folder: Path) -> bytes:
-    files = (each for each in folder.rglob("*") if each.name != SEAL and not each.is_dir())
+def _seal(folder: Path, command: str) -> bytes:
+    files = (each for each in folder.rglob("*") if each.name not in UNSEALED and not each.is_dir())
     listing = sorted((str(each.relative_to(folder)), each.lstat().st_size, each.lstat().st_mtime_ns) for each in files)
-    return hashlib.sha256(repr(listing).encode()).hexdigest().encode()
+    return hashlib.sha256(repr((command, listing)).encode()).hexdigest().encode()

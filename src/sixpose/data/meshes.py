@@ -3,13 +3,14 @@
 import io
 import re
 import warnings
-from codecs import BOM_UTF8
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from sixpose.data import mesh_mending as mending
 from sixpose.data.images import read_image, write_image
 from sixpose.errors import SixposeError, describe, needs_extra
 from sixpose.files import read_bytes, write_bytes
@@ -22,20 +23,21 @@ STEP = (".step", ".stp")
 FORMATS = (".ply", ".obj", ".stl", ".off", ".glb", ".gltf", *STEP)
 
 
-def read_mesh(path: Path, object_id: int = 1, name: str | None = None, diameter: float | None = None) -> ObjectModel:
+def read_mesh(
+    path: Path, object_id: int = 1, name: str | None = None, diameter: float | None = None, colours: bool = True
+) -> ObjectModel:
     """The mesh in a file of one of the `FORMATS`. Its numbers are taken as mm; those of a STEP file come in metres.
 
     The name defaults to the file's stem, and the diameter (mm) is measured unless given. Vertices are neither
     merged nor reordered, since ADD averages over them. Only a texture's seams split them, if the file gives
-    texture coordinates for the corners of faces.
+    texture coordinates for the corners of faces. Without `colours` it is bare, and needs no other file.
     """
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise SixposeError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB for a mesh")
     content = read_bytes(path)
     if not content:
         raise SixposeError(f"{path}: the file is empty")
-    header = content.partition(b"end_header")[0] if path.suffix.lower() == ".ply" else b""
-    mesh = _parse(path, content, header)
+    mesh, header = _parse(path, content, colours)
     vertices, faces = np.asarray(mesh.vertices), np.asarray(mesh.faces)
     if not len(faces):
         raise SixposeError(f"{path}: no faces; the file is truncated, or is not a surface mesh")
@@ -48,7 +50,9 @@ def read_mesh(path: Path, object_id: int = 1, name: str | None = None, diameter:
     if not np.ptp(vertices, axis=0).any():
         raise SixposeError(f"{path}: all vertices are at one point")
     size = diameter or diameter_of(vertices)
-    return ObjectModel(object_id, name or path.stem, vertices, faces, size, **_appearance(path, mesh, header))
+    return ObjectModel(
+        object_id, name or path.stem, vertices, faces, size, **(_appearance(path, mesh, header) if colours else {})
+    )
 
 
 def write_mesh(path: Path, model: ObjectModel) -> None:
@@ -73,35 +77,41 @@ def _row_bytes(values: np.ndarray, dtype: str) -> np.ndarray:
     return np.ascontiguousarray(values, dtype).view(np.uint8)
 
 
-def _parse(path: Path, content: bytes, header: bytes) -> Any:
+def _parse(path: Path, content: bytes, textures: bool) -> tuple[Any, bytes]:
+    """A file's mesh, and its header if it is a PLY."""
     import trimesh  # Slow to import, and predicting does without it.
 
     if path.suffix.lower() not in FORMATS:
         raise SixposeError(f"{path}: a mesh's name must end in its format: {', '.join(FORMATS)}")
-    if b"format ascii" in header:
-        _check_ascii_length(path, content, header)
-    kind = path.suffix.lower()[1:]
+    kind, materials = path.suffix.lower()[1:], mending.Materials(path)
     if path.suffix.lower() in STEP:
         kind, content = "glb", _tessellated(path, content)
-    elif kind in ("obj", "off") or (
-        kind == "stl" and content.lstrip(BOM_UTF8).startswith(b"solid") and b"\0" not in content
-    ):
-        content = content.decode("utf-8-sig", errors="replace").encode()  # Comments come in any encoding.
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
+            if kind == "off":
+                kind, content = "ply", mending.off_as_ply(content)
+            header = content.partition(b"end_header")[0] if kind == "ply" else b""
+            menders = {
+                "stl": mending.mended_stl,
+                "obj": mending.mended_obj,
+                "ply": partial(mending.mended_ply, header=header),
+            }
             scene = trimesh.load_scene(
-                io.BytesIO(content),
+                io.BytesIO(menders[kind](content) if kind in menders else content),
                 file_type=kind,
-                resolver=trimesh.resolvers.FilePathResolver(str(path)),
+                resolver=materials,
                 process=False,
                 fix_texture=b" texcoord" in header,
-                skip_materials=bool(header),  # trimesh only logs that a PLY's texture is missing.
+                skip_materials=bool(header) or not textures,  # trimesh only logs that a PLY's texture is missing.
             )
             parts = list(scene.geometry.values()) if header else scene.dump()
-            return _joined([part for part in parts if isinstance(part, trimesh.Trimesh)], is_ply=bool(header))
+            mesh = _joined([part for part in parts if isinstance(part, trimesh.Trimesh)], kind)
     except Exception as error:  # trimesh's parsers raise whatever the damage happens to cause.
         raise SixposeError(f"{path}: truncated or damaged mesh: {describe(error)}") from error
+    if materials.missing:
+        raise SixposeError(f"{path}: its texture {materials.missing[0]} is missing; put it beside it, or give --color")
+    return mesh, header
 
 
 def _tessellated(path: Path, content: bytes) -> bytes:
@@ -114,7 +124,7 @@ def _tessellated(path: Path, content: bytes) -> bytes:
     return cascadio.load(content, tol_linear=0.05, tol_angular=0.2)
 
 
-def _joined(parts: list[Any], is_ply: bool) -> Any:
+def _joined(parts: list[Any], kind: str) -> Any:
     """One mesh of a file's parts. Plain materials become colours, unless another part has a texture."""
     import trimesh
 
@@ -122,9 +132,11 @@ def _joined(parts: list[Any], is_ply: bool) -> Any:
     for part, has_texture in zip(parts, textured, strict=True):
         if has_texture and len(parts) > 1:  # trimesh packs textures into one only if their materials are alike.
             part.visual = trimesh.visual.TextureVisuals(part.visual.uv, _material(_texture(part.visual)))
-        if has_texture or is_ply:
+        if has_texture or kind == "ply":
             continue
         colours = _plain_colours(part)
+        if colours is not None and kind in ("glb", "gltf") and part.visual.kind == "texture":
+            colours = (255 * (colours / 255) ** (1 / 2.2)).astype(np.uint8)  # A glTF material's are linear light.
         if any(textured):
             image = Image.new("RGB", (4, 4), (170,) * 3 if colours is None else tuple(map(int, colours.mean(axis=0))))
             part.visual = trimesh.visual.TextureVisuals(np.full((len(part.vertices), 2), 0.5), _material(image))
@@ -149,10 +161,7 @@ def _plain_colours(part: Any) -> np.ndarray | None:
     if "color" in visual.vertex_attributes:
         colours = np.asarray(visual.vertex_attributes["color"])[:, :3]
         return (colours * 255.0 / (np.iinfo(colours.dtype).max if colours.dtype.kind == "u" else 1)).astype(np.uint8)
-    colour = np.array(visual.material.main_color[:3], np.float64)
-    if hasattr(visual.material, "baseColorFactor"):  # glTF's factors are linear light.
-        colour = 255 * (colour / 255) ** (1 / 2.2)
-    return np.tile(colour.astype(np.uint8), (len(part.vertices), 1))
+    return np.tile(np.array(visual.material.main_color[:3], np.uint8), (len(part.vertices), 1))
 
 
 def _texture(visual: Any) -> Any:
@@ -161,19 +170,6 @@ def _texture(visual: Any) -> Any:
     image = getattr(visual.material, "image", None) or getattr(visual.material, "baseColorTexture", None)
     # trimesh makes up a grey one for a mesh that has texture coordinates alone.
     return None if image is None or (image.size == (2, 2) and image.getcolors()[0][0] == 4) else image
-
-
-def _check_ascii_length(path: Path, content: bytes, header: bytes) -> None:
-    """Refuse a text PLY that ends early, of which trimesh would return a part."""
-    elements = re.findall(rb"^element\s+(\w+)\s+(\d{1,18})", header, re.MULTILINE)
-    promised = sum(int(count) for _, count in elements)
-    rows = content[len(header) :].rstrip().splitlines()[1:]
-    whole = len(rows)
-    if rows and elements and elements[-1][0] == b"face":
-        corners, *indices = rows[-1].split()
-        whole -= corners.isdigit() and len(indices) < float(corners)
-    if whole < promised:
-        raise SixposeError(f"{path}: truncated mesh: {whole} of its {promised} vertices and faces are there")
 
 
 def _appearance(path: Path, mesh: Any, header: bytes) -> dict[str, Any]:

@@ -17,8 +17,8 @@ UNITS = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 GLTF = (".glb", ".gltf")
 LIKELY, POSSIBLE = (5, 5000), (1, 20_000)
 """The diameters that are taken, mm: in a format's usual units, and in units that the user names."""
-VIVID = 90
-"""A mesh of one colour whose channels differ by less than this has its CAD program's default, not the part's."""
+VIVID = 0.4
+"""A mesh of one colour whose saturation is less than this has its CAD program's default, not the part's."""
 LARGEST_TEXTURE = 1024
 
 
@@ -37,7 +37,7 @@ def read_part(
     """
     kind = path.suffix.lower()
     direction, scale = _direction(up or ("+y" if kind in GLTF else "+z")), _scale(path, units)
-    mesh = read_mesh(path, object_id, diameter=1)
+    mesh = read_mesh(path, object_id, diameter=1, colours=color is None)
     used, faces = np.unique(mesh.faces, return_inverse=True)
     vertices = mesh.vertices[used] * scale
     model = replace(
@@ -84,7 +84,11 @@ def _coloured(model: ObjectModel, color: str | None, trusted: bool) -> ObjectMod
     if color is not None:
         text = color.strip().lower()
         return bare if text == "any" else replace(bare, colors=np.tile(_colour(text), (len(model.vertices), 1)))
-    if model.mean_colour is None or not trusted or (model.is_plain and np.ptp(model.mean_colour) < VIVID):
+    if (
+        model.mean_colour is None
+        or not trusted
+        or (model.is_plain and np.ptp(model.mean_colour) <= VIVID * model.mean_colour.max())
+    ):
         return bare
     if model.texture is not None and (shrink := max(model.texture.shape) / LARGEST_TEXTURE) > 1:
         from sixpose.imaging.warps import resize  # Slow to import, and few meshes need it.

@@ -1,5 +1,6 @@
 """Video files and live cameras, through OpenCV. Frames are (H, W, 3) uint8 RGB."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,6 +15,7 @@ from sixpose.files import drafted
 SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv")
 CODECS = {".mp4": "mp4v", ".m4v": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
 """Of the files that can be written. OpenCV's wheels have no H.264 encoder."""
+USUAL_RATE = 30.0
 COUNTED = (".mp4", ".m4v", ".mov", ".avi")
 """These state their number of frames, where others estimate it."""
 
@@ -37,12 +39,13 @@ class Video:
                     self._capture.set(key, value)
         else:
             self._capture = cv2.VideoCapture(str(source.resolve()), cv2.CAP_FFMPEG)
+            self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 0)  # As for images: the sensor's own rows.
             self._counted = source.suffix.lower() in COUNTED
         if not self._capture.isOpened():
             cause = "not connected, or in use" if self.is_live else "damaged, or a video that OpenCV cannot decode"
             raise SixposeError(f"{self.name}: {cause}")
         rate = self._capture.get(cv2.CAP_PROP_FPS)
-        self.rate: float = rate if 0 < rate <= 1000 else 30.0
+        self.rate: float = rate if 0 < rate <= 1000 else USUAL_RATE
         """Frames a second."""
         self.length = max(0, int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)))
         """The frames that it says it has, or 0."""
@@ -53,7 +56,10 @@ class Video:
         try:
             while self._capture.grab():
                 if index % every == 0:
-                    yield index, cv2.cvtColor(self._capture.retrieve()[1], cv2.COLOR_BGR2RGB)
+                    decoded, bgr = self._capture.retrieve()
+                    if not decoded:
+                        raise SixposeError(f"{self.name}: frame {index} cannot be decoded")
+                    yield index, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
                 index += 1
         finally:
             self._capture.release()
@@ -61,6 +67,10 @@ class Video:
             raise SixposeError(f"{self.name}: it stopped sending frames")
         if not index or (self._counted and index < 0.9 * self.length - 1):
             raise SixposeError(f"{self.name}: truncated or damaged video: {index} of {self.length} frames can be read")
+        if index < 0.9 * self.length - 1:
+            logging.getLogger("sixpose").warning(
+                "%s: it ends after %d of about %d frames", self.name, index, self.length
+            )
 
 
 @contextmanager
@@ -69,6 +79,7 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], Non
     if path.suffix.lower() not in CODECS:
         raise SixposeError(f"{path}: a video's name must end in one of {', '.join(CODECS)}")
     writers: list[cv2.VideoWriter] = []
+    shapes: dict[str, tuple[int, ...]] = {}
     with ExitStack() as stack:
 
         def write(rgb: np.ndarray) -> None:
@@ -78,6 +89,8 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], Non
                 stack.callback(writers[0].release)
                 if not writers[0].isOpened():
                     raise SixposeError(f"{path}: cannot write a video of {rgb.shape[1]}×{rgb.shape[0]} px there")
+            if rgb.shape != shapes.setdefault("first", rgb.shape):
+                raise SixposeError(f"{path}: a video's frames must all be of one size")
             writers[0].write(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
 
         yield write

@@ -16,8 +16,9 @@ MAX_BYTES = 20_000_000
 # Field names are compared in lower case, without underscores or spaces.
 _MATRIX_FIELDS = ("cameramatrix", "k", "camk", "mtx", "intrinsicmatrix")
 _PROJECTION_FIELDS = ("projectionmatrix", "p", "projection")
+_SIZE_FIELDS = ("imagesize", "resolution", "cameraresolution")
 _MODEL_FIELDS = ("distortionmodel", "cameramodel", "model")
-_DISTORTION_FIELD = re.compile(r"d|dist(ortion)?(coef\w*|param\w*)?")
+_DISTORTION_FIELD = re.compile(r"d|coeffs|dist(ortion)?(coef\w*|param\w*)?")
 _COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
 _OPENCV_MODELS = ("", "none", "pinhole", "opencv", "plumbbob", "rationalpolynomial", "radtan", "brownconrady")
 _FISHEYE = re.compile("fisheye|equidistant|kannala")
@@ -144,6 +145,8 @@ def _region(fields: dict[str, Any], K: np.ndarray) -> tuple[np.ndarray, int, int
 
 def _size(fields: dict[str, Any]) -> tuple[int, int]:
     width, height = (_number(fields, f"image{side}", _number(fields, side, 0)) for side in ("width", "height"))
+    pair = next((_numbers(name, fields[name]) for name in _SIZE_FIELDS if name in fields), [])
+    width, height = pair if len(pair) == 2 and not width else (width, height)
     if (width or height) and not all(side >= 1 and side % 1 == 0 for side in (width, height)):
         raise ValueError(f"width and height must both be positive whole numbers, not {width:g} and {height:g}")
     return int(width), int(height)
@@ -161,6 +164,8 @@ def _lens(fields: dict[str, Any], K: np.ndarray) -> tuple[tuple[float, ...], boo
         )
     if name := next(filter(_DISTORTION_FIELD.fullmatch, fields), None):
         values = _numbers("the distortion", fields[name])
+    elif unread := [name for name in fields if re.search("radial|tangential", name)]:
+        raise ValueError(f"{unread[0]} is not read; give distortion_coefficients in OpenCV's order: k1, k2, p1, p2, k3")
     else:
         values = [_number(fields, name, 0) for name in (("k1", "k2", "k3", "k4") if fisheye else _COEFFICIENTS)]
         values = values if any(values[5:]) else values[:5]

@@ -93,6 +93,11 @@ class Camera:
     def for_image(self, image: np.ndarray) -> Camera:
         """This camera at the size of an image (H, W, ...), which must have the calibrated shape."""
         height, width = image.shape[:2]
+        if not self.width and not (0.3 < self.cx / width < 0.7 and 0.3 < self.cy / height < 0.7):
+            raise SixposeError(
+                f"the image is {width}×{height}, and the camera's principal point ({self.cx:g}, {self.cy:g}) is far "
+                "from its middle; give the calibration the width and height that it was made at"
+            )
         if not self.width or (width, height) == (self.width, self.height):
             return replace(self, width=width, height=height)
         if abs(width * self.height - height * self.width) > max(self.width, self.height):

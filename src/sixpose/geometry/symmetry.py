@@ -51,6 +51,8 @@ def _search(surface: Surface) -> tuple[np.ndarray, list[np.ndarray]]:
             return _joined(np.eye(3)[None], _turn(across[0], np.pi), surface)[1:], [axis]
         else:
             group = _around(surface, axis, group)
+            if not same.all():
+                break
     return group[1:], []
 
 
@@ -60,7 +62,9 @@ def _around(surface: Surface, axis: np.ndarray, group: np.ndarray) -> np.ndarray
     orders = np.arange(HIGHEST_ORDER, 1, -1)
     for each in orders[(surface.misfits(_turn(axis, 2 * np.pi / orders), probes) > 1).mean(axis=1) < 0.15]:
         # A small turn moves little, so the largest of its powers must hold too.
-        if all(surface.is_kept_by(_turn(axis, 2 * np.pi * power / each)) for power in {1, each // 2, each // 3} - {0}):
+        powers = _turn(axis, 2 * np.pi * np.arange(1, each // 2 + 1) / each)
+        worst = surface.misfits(powers, probes).clip(max=10).sum(axis=1).argmax()
+        if surface.is_kept_by(powers[worst]) and surface.is_kept_by(powers[0]):
             group, order = _closed(np.r_[group, _turn(axis, 2 * np.pi / each)[None]]), each
             break
     x, y, _ = facing(axis)

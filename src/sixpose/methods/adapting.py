@@ -13,7 +13,7 @@ from sixpose.data.footage import Footage
 from sixpose.data.images import read_image
 from sixpose.geometry import Camera, Frame
 from sixpose.methods.estimator import Estimator
-from sixpose.methods.labelling import labelled_image, sightings
+from sixpose.methods.labelling import in_undistorted_view, labelled_image, sightings
 from sixpose.progress import progress_bar
 
 MOST_FRAMES = 200
@@ -41,6 +41,7 @@ def write_own_labels(
     with progress_bar("searching the footage") as show:
         for shot, poses in sightings(estimator, footage, camera, every, skip=is_late):
             looked += 1
+            poses = in_undistorted_view(poses, estimator.models, camera.for_image(shot.image))
             if poses and len(images) < MOST_FRAMES:
                 shot = replace(shot, image=_shrunk(shot.image))
                 images.append(labelled_image(shot, poses, estimator.models, camera.for_image(shot.image)))

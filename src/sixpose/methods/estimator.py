@@ -69,6 +69,8 @@ class Estimator:
         or pairs of an object and a pose that has it within a quarter of its diameter of where it appears.
         """
         method, solver = self.manifest.method, self.solver
+        if boxes is not None and not isinstance(boxes, Mapping):
+            raise SixposeError("boxes go by object, as in {name: [(left, top, right, bottom)]}")
         if boxes is not None and not solver.takes_boxes:
             raise SixposeError(f"{method} finds objects by itself, and takes no boxes")
         if starts is not None and (boxes is not None or not solver.takes_starts):
@@ -117,6 +119,8 @@ def _checked(image: np.ndarray, camera: Camera) -> tuple[np.ndarray, Camera]:
     shaped = isinstance(image, np.ndarray) and image.ndim > 1 and image.shape[2:] in ((), (1,), (3,))
     if not shaped or image.dtype != np.uint8 or not image.size:
         raise SixposeError("the image must be an RGB array of shape (height, width, 3), or a grey one, of type uint8")
+    if camera.focal < 0.02 * max(camera.width, camera.height):
+        raise SixposeError(f"a focal length of {camera.focal:g} is too short; the camera must give it in pixels")
     rgb = image if image.shape[2:] == (3,) else np.dstack([image] * 3)
     return np.ascontiguousarray(rgb), camera.for_image(rgb)
 

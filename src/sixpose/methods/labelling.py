@@ -1,6 +1,7 @@
 """A model's own poses as labels."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from sixpose.data.bop_writer import LabelledImage
@@ -10,7 +11,7 @@ from sixpose.geometry import Annotation, Camera, Estimate, ObjectModel
 from sixpose.imaging.warps import undistort
 from sixpose.methods.estimator import Estimator
 from sixpose.methods.tracking import Tracker
-from sixpose.render.visibility import nearest_labels
+from sixpose.render.visibility import nearest_labels, unhidden_shares
 
 SURE = 0.4
 """The lowest score of a pose that is taken as a label."""
@@ -30,6 +31,18 @@ def sightings(
         with about_file(shot.origin):
             poses = find(shot.image)
         yield shot, poses
+
+
+def in_undistorted_view(poses: Sequence[Estimate], models: Mapping[int, ObjectModel], camera: Camera) -> list[Estimate]:
+    """The poses that undistorting leaves in the picture, which loses its rim, each with what is then visible."""
+    if not camera.distortion:
+        return list(poses)
+    shares = [unhidden_shares([(models[each.object_id], each.pose)], camera.pinhole)[0] for each in poses]
+    return [
+        replace(each, visible_fraction=min(share, each.visible_fraction or 1))
+        for each, share in zip(poses, shares, strict=True)
+        if share > 0.1
+    ]
 
 
 def labelled_image(

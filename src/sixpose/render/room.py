@@ -52,6 +52,7 @@ class Room:
         seen = np.array([0, 0, -0.7]) + 0.5 * up
         strengths /= powers @ (directions @ seen).clip(0.1)
         fill = rng.random((2, 1)) ** 2 * [[0.6], [0.4]] * np.exp(rng.normal(0, [[0.05], [0.3]], (2, 3))) + 0.01
+        fill[0] += rng.uniform(0.5, 4) * (rng.random() < 0.1)  # A light tent, in which a shape is nearly flat.
         exposure = np.exp(rng.normal(-0.15, 0.45)) / (1 + fill[0].mean())
         surroundings = np.exp(rng.normal(-0.5, rng.uniform(0.3, 1.2), (MIRROR, MIRROR, 1)) + rng.normal(0, 0.1, 3))
         surroundings = blur((exposure * surroundings).astype(np.float32), rng.uniform(0, 1.5))

@@ -60,8 +60,8 @@ class CropMaker(SceneMaker):
 
     def _look(self, rng: np.random.Generator, aim: Instance, side: int, roll: float) -> Look:
         # Mostly a good aim, and at times one as poor as a half-hidden object gives.
-        error = (self._settings.jitter or 0) * rng.choice([1, 2.2], p=[0.75, 0.25]) * rng.standard_normal(3).clip(-2, 2)
-        error = error.clip(-0.3, 0.3)
+        usual = (self._settings.jitter or 0) * rng.choice([1, self._settings.stray], p=[0.75, 0.25])
+        error = (usual * rng.standard_normal(3).clip(-2, 2)).clip(-0.3, 0.3)
         point = (aim.centre + np.array([*error[:2], 0]) * aim.model.diameter) * np.exp(SIZE_ERROR * error[2])
         if self._settings.levelled and rng.random() < self._settings.levelled:
             roll = lean(toward(aim.centre).T @ aim.pose.R @ aim.model.up) + LARGEST_ROLL * rng.uniform(-1, 1)

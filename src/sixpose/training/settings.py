@@ -100,6 +100,8 @@ class SampleSettings(Settings):
     """Windows along each side of one training picture"""
     jitter: Share | None = None
     """How far the object may lie from the middle, over the picture's size; none leaves it where it was"""
+    stray: Amount = 2.2
+    """How many times as far off a quarter of the crops are aimed"""
     roll: Amount = 0
     """Largest turn of a real frame, degrees"""
     scale: tuple[Positive, Positive] = (1, 1)

@@ -89,7 +89,7 @@ class Looker:
         found: list[Estimate | None] = []
         for model, look, *maps in zip(models, looks, *outputs, strict=True):
             own = (each.reshape(len(self._order), -1, *each.shape[1:])[self._order.index(model.id)] for each in maps)
-            seen = fit_pose(model, Maps(*own), look.camera, settings.snaps)
+            seen = fit_pose(model, Maps(*own), look.camera, settings)
             seen = seen and _rescaled(_turned(seen, look.turn.T), self._odds[model.id])
             found.append(seen if seen and seen.pose.apply(model.centre)[2] > 0 else None)
         return found

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from sixpose.methods.base import MethodSettings, Recipe
 from sixpose.methods.detector.settings import DETECTOR_MEANINGS, DetectorSettings
-from sixpose.training.settings import Count, FitSettings, SampleSettings, Share, Size
+from sixpose.training.settings import Amount, Count, FitSettings, Positive, SampleSettings, Share, Size
 
 VARIANTS: tuple[str, ...] = ()
 DEPARTURES: tuple[tuple[str, str, str], ...] = ()
@@ -55,6 +55,9 @@ FROM_MESHES = {
     "calibrated": True,
     "min_score": 0.27,
     "detector_share": 0.22,
+    "shortfall": 0.18,
+    "guess": 1.2,
+    "samples.stray": 3.2,
     "samples.empty": 0.11,
     "samples.giants": 0.2,
     "samples.stand_ins": 0.7,
@@ -75,12 +78,14 @@ FROM_MESHES = {
     "detector.samples.empty": 0.1,
     "detector.samples.occlusion": 0.25,
     "detector.samples.truncation": 0,
-    "detector.samples.faults": 0.15,
+    "detector.samples.faults": 0.1,
+    "detector.samples.developed": 0.4,
+    "detector.samples.colour_chance": 0.45,
     "detector.samples.recoloured": 0.03,
 }
 FROM_FOOTAGE = {
     "detector_share": 0.45,
-    **{f"samples.{key}": value for key, value in (("real", 0.15), ("rendered", 0.7), ("fused", 0.05), ("empty", 0.1))},
+    # The pose network sees no real object: it would learn its own errors. Its renders take the real colours.
     **{f"detector.samples.{key}": getattr(DETECTOR.samples, key) for key in ("real", "rendered", "fused", "empty")},
     **{f"{network}samples.real_backgrounds": 0.8 for network in ("", "detector.")},
     **{f"{network}samples.repainted": 0.9 for network in ("", "detector.")},
@@ -112,6 +117,10 @@ class Settings(MethodSettings):
     """Replace stuck pixels by the median of their neighbours"""
     snaps: Count = 4
     """Times that the mesh's outline is found and snapped onto the predicted one, at most; 0 for the points alone"""
+    shortfall: Amount = 0
+    """How far inside the true outline the predicted one lies on a photograph, px of the crop"""
+    guess: Positive = 0.4
+    """The expected error, px, above which a piece of outline counts as guessed, and for less"""
     looks: Annotated[int, Field(ge=1, le=8)] = 2
     """Crops of one detection, at most: another is taken while the solved pose is far from the last one's aim"""
     sure_score: Share = 0.45
