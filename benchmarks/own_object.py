@@ -2,9 +2,10 @@
 
     python tests/part_samples.py parts
     sixpose train --mesh parts/bracket.stl --camera parts/camera.json --out bracket.sixpose
-    python benchmarks/own_object.py bracket.sixpose --camera parts/camera.json --photos DIR
+    python benchmarks/own_object.py bracket.sixpose --camera parts/camera.json [--photos DIR]
 
-Training never sees such pictures: these have Phong shading, and the photographs in `--photos` behind them.
+Training never sees such pictures: these have Phong shading, and behind them a grained table of any colour, or
+the photographs in `--photos`. A copy is found if a pose has its centre within a quarter of its diameter in the image.
 """
 
 import argparse
@@ -36,7 +37,9 @@ class Shoot:
 
     def __init__(self, rng: np.random.Generator, model: ObjectModel, camera: Camera, photos: Sequence[Path]) -> None:
         self.rng, self.camera, self.lighting = rng, camera, Lighting.random(rng)
-        self.background = resize(read_image(photos[rng.integers(len(photos))]), camera.width, camera.height)
+        table = np.clip(any_colour(rng) * np.exp(rng.normal(0, 0.12, (9, 90, 1))), 0, 255).astype(np.uint8)
+        picture = read_image(photos[rng.integers(len(photos))]) if photos else table
+        self.background = resize(picture, camera.width, camera.height)
         paint = np.tile(40 + 0.8 * any_colour(rng), (len(model.vertices), 1)).astype(np.uint8)
         self.model = model if model.mean_colour is not None else replace(model, colors=paint)
 
@@ -94,7 +97,10 @@ def check(path: Path, camera: Camera, photos: Sequence[Path], threads: int | Non
     for shoot in (next(shoots) for _ in range(SCENES)):
         truths = shoot.placed(5, (70, 110))
         found = estimator.predict(shoot.picture(truths), camera)
-        hits = [sum(gap(model, camera, each, truth) < 10 for each in found) for truth in truths]
+        hits = [
+            sum(gap(model, camera, each, truth) < Instance(model, truth, camera).span / 4 for each in found)
+            for truth in truths
+        ]
         whole += len(found) == len(truths) and set(hits) == {1}
         [truth] = shoot.placed(1, (30, 30))
         near += any(
@@ -120,11 +126,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("models", type=Path, nargs="+")
     parser.add_argument("--camera", type=Camera.read, required=True)
-    parser.add_argument("--photos", type=Path, required=True)
+    parser.add_argument("--photos", type=Path)
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     for path in arguments.models:
-        check(path, arguments.camera, list_images(arguments.photos), arguments.threads)
+        check(path, arguments.camera, list_images(arguments.photos) if arguments.photos else [], arguments.threads)
 
 
 if __name__ == "__main__":

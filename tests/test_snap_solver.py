@@ -10,6 +10,8 @@ from snap_samples import detection, perfect_solver
 from sixpose.geometry import Pose
 from sixpose.geometry.rotations import random_rotation
 from sixpose.metrics.errors import add
+from sixpose.render.scene import Instance, Scene
+from sixpose.render.shading import Lighting
 from sixpose.render.shapes import toy
 from sixpose.render.views import view_from
 
@@ -86,7 +88,7 @@ def test_a_box_stands_in_for_the_detector(monkeypatch, seed):
     assert add(found.pose, pose, TOY) < 0.03 * TOY.diameter
 
 
-@pytest.mark.parametrize(("roll", "batches"), [(10, [1]), (100, [1, 3]), (180, [1, 3]), (-80, [1, 3])])
+@pytest.mark.parametrize(("roll", "batches"), [(10, [1]), (100, [1, 4]), (180, [1, 4]), (-80, [1, 4])])
 def test_crops_are_turned_for_a_network_that_knows_only_upright_objects(monkeypatch, roll, batches):
     pose = Pose(view_from(1, 0.4, np.radians(roll)), [0, 0, 900])
     solver, taken = perfect_solver(
@@ -103,3 +105,14 @@ def test_a_mesh_far_from_its_origin_gives_poses_in_its_own_frame(monkeypatch):
     pose = place(50, 50) @ shift
     solver, _ = perfect_solver(monkeypatch, [far], [(far, pose)], [detection(far, pose, CAMERA)], CAMERA)
     assert add(solver.solve(BLACK, CAMERA)[0].pose, pose, far) < 0.03 * far.diameter
+
+
+def test_one_copy_leads_to_those_of_its_colour_that_the_detector_missed(monkeypatch):
+    red, scene = brick(colors=np.tile(np.uint8([200, 60, 40]), (8, 1))), Scene.on(BLACK + 120)
+    poses = [place(x, x / 3, i) for i, x in enumerate((-300, 0, 300))]
+    for pose in poses:
+        scene.draw(Instance(red, pose, CAMERA), Lighting.random(np.random.default_rng(0)))
+    solver, _ = perfect_solver(
+        monkeypatch, [red], [(red, p) for p in poses], [detection(red, poses[0], CAMERA)], CAMERA, alike=2
+    )
+    assert len(solver.solve(scene.image, CAMERA)) == 3

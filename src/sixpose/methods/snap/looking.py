@@ -24,8 +24,10 @@ USUAL, LEAST_USUAL = 0.6, 0.4
 LARGEST_BATCH = 16
 WELL_AIMED, WELL_SIZED = 0.06, 0.096
 """Another look is of no use within these of a crop's aim: diameters to one side, and the log of the depths' ratio."""
-CLEAR = 0.4
-"""A pose with this score needs no other turn of the crop."""
+CLEAR, CLEAR_IF_KNOWN, HOPELESS = 0.75, 0.45, 0.05
+"""No other look is tried above these scores, without a starting pose and with one; or below the last."""
+WIDER, WORTH_WIDER = 1.45, 0.15
+"""A detection of one end of an object is too small, so a look that scores the second is tried this much wider."""
 
 
 class Aim(NamedTuple):
@@ -50,8 +52,7 @@ class Looker:
         """The pose near each aim, if it has one. A later look replaces an earlier one unless it fits far worse."""
         taken = [(aim, self._level(aim)) for aim in aims]
         best = self._look(image, camera, taken)
-        unsure = [i for i, seen in enumerate(best) if aims[i].R is None and seen and seen.score < CLEAR]
-        turned = [(i, (aims[i], roll)) for i in unsure for roll in self._rolls]
+        turned = [(i, look) for i, seen in enumerate(best) for look in self._others(*taken[i], _score(seen))]
         for (i, look), seen in zip(turned, self._look(image, camera, [look for _, look in turned]), strict=True):
             if _score(seen) > _score(best[i]):
                 best[i], taken[i] = seen, look
@@ -64,6 +65,13 @@ class Looker:
                     best[i], taken[i] = seen, look
                     waiting.append(i)
         return best
+
+    def _others(self, aim: Aim, roll: float, score: float) -> list[tuple[Aim, float]]:
+        """The looks to try after one that gave neither a clear pose nor nothing: turned, and taking in more."""
+        if not (self._rolls and HOPELESS < score < (CLEAR if aim.R is None else CLEAR_IF_KNOWN)):
+            return []
+        wider = [(aim._replace(centre=aim.centre / WIDER), roll)] * (aim.R is None and score > WORTH_WIDER)
+        return [(aim, roll + turn) for turn in self._rolls] + wider
 
     def _level(self, aim: Aim) -> float:
         """The turn of a crop that shows an object upright."""

@@ -48,9 +48,10 @@ DETECTOR = DetectorSettings(
     fit=FitSettings(batch=4, rate=5e-3, optimiser="muon", weight_decay=0.05, clip=2, settle=0.15),
 )
 FROM_MESHES = {
-    "sure_score": 0.6,
+    "sure_score": 0.7,
     "faint": 8,
     "patience": 3,
+    "alike": 5,
     "looks": 3,
     "calibrated": True,
     "min_score": 0.27,
@@ -129,6 +130,8 @@ class Settings(MethodSettings):
     """Fainter detections of an object that are looked at while it has no good pose, at most"""
     patience: Count = 0
     """Once it has one: how many more in a row may give none before the search for other copies ends"""
+    alike: Count = 0
+    """The same for the places that have the colour of its best pose; 0 looks at none"""
     calibrated: bool = False
     """Rescale each object's scores so that an ordinary render of it scores 0.6"""
     min_score: Share = 0.15

@@ -9,7 +9,8 @@ from sixpose.geometry import Camera, Estimate, ObjectModel
 from sixpose.imaging.look import point_in_box, point_under
 from sixpose.imaging.noise import despeckle
 from sixpose.methods import base
-from sixpose.methods.detector.solver import Detection, Detector
+from sixpose.methods.detector.solver import MOST_COPIES, Detector
+from sixpose.methods.snap.alike import alike_centres
 from sixpose.methods.snap.looking import Aim, Looker, apart
 from sixpose.methods.snap.settings import Settings
 
@@ -52,41 +53,58 @@ class Solver(base.Solver):
     def search(self, image: np.ndarray, camera: Camera, known: Sequence[Estimate]) -> list[Estimate]:
         """The known poses, and those of the copies that they do not account for."""
         settings, image, found = self._settings, self._cleaned(image), list(known)
+
+        def work(queues: Sequence[tuple[list[Aim], int]], until_good: bool = False) -> None:
+            self._work_through(image, camera, found, queues, until_good)
+
         detections = sorted(self._detector.detect(image, camera), key=lambda each: -each.score)
-        waiting = {
-            model.id: [(each, _aim(each, camera)) for each in detections if each.model is model]
-            for model in self._models.values()
-        }
-        best = {i: own[0][0].score for i, own in waiting.items() if own}
-        misses, first = dict.fromkeys(best, 0), True
+        sure, faint, too_faint = [], [], []
+        for model in self._models.values():
+            own = [each for each in detections if each.model is model]
+            aims = [Aim(model, point_under(camera, each.centre, each.span, model.diameter)) for each in own]
+            count = max(int(not _good(found, model)), sum(each.score >= settings.sure_score for each in own))
+            sure += [aim for aim in aims[:count] if not _covers(found, aim)]
+            faint.append(aims[count:])
+            too_faint.append(sum(each.score < FAINTEST * own[0].score for each in own))
+        found += filter(None, self._looker.follow(image, camera, sure))
+        work([(aims, settings.faint) for aims in faint], until_good=True)
+        work([(self._alike(image, camera, found, model), settings.alike) for model in self._models.values()])
+        rest = [aims[: max(len(aims) - count, 0)] for aims, count in zip(faint, too_faint, strict=True)]
+        work([(aims, settings.patience) for aims in rest if aims and _good(found, aims[0].model)])
+        return self._distinct(found)
+
+    def _work_through(
+        self,
+        image: np.ndarray,
+        camera: Camera,
+        found: list[Estimate],
+        queues: Sequence[tuple[list[Aim], int]],
+        until_good: bool,
+    ) -> None:
+        """Take aims from each queue, and add their poses, until as many in a row as it allows give no good one."""
+        misses = [0] * len(queues)
         while True:
-            aims = []
-            for i in best:
-                good = [each for each in found if each.object_id == i and each.score >= GOOD]
-                own = [pair for pair in waiting[i] if not self._covers(good, pair[1])]
-                count = min(AT_ONCE, (settings.patience if good else settings.faint) - misses[i])
-                if good:
-                    count = min(count, sum(each.score >= FAINTEST * best[i] for each, _ in own))
-                if first:
-                    count = max(int(not good), sum(each.score >= settings.sure_score for each, _ in own))
-                aims += [aim for _, aim in own[: max(count, 0)]]
-                waiting[i] = own[max(count, 0) :]
-            if not (aims or first):
-                return self._distinct(found)
-            for aim, seen in zip(aims, self._looker.follow(image, camera, aims), strict=True):
-                misses[aim.model.id] = 0 if first or (seen and seen.score >= GOOD) else misses[aim.model.id] + 1
+            batch = []
+            for index, (aims, allowed) in enumerate(queues):
+                if aims and misses[index] < allowed and not (until_good and _good(found, aims[0].model)):
+                    aims[:] = [aim for aim in aims if not _covers(found, aim)]
+                    batch += [(index, aims.pop(0)) for _ in range(min(AT_ONCE, allowed - misses[index], len(aims)))]
+            if not batch:
+                return
+            for (index, _), seen in zip(
+                batch, self._looker.follow(image, camera, [aim for _, aim in batch]), strict=True
+            ):
+                misses[index] = 0 if seen and seen.score >= GOOD else misses[index] + 1
                 found += [seen] if seen else []
-            first = False
+
+    def _alike(self, image: np.ndarray, camera: Camera, found: Sequence[Estimate], model: ObjectModel) -> list[Aim]:
+        if not (self._settings.alike and (good := _good(found, model))):
+            return []
+        best = max(good, key=lambda each: each.score)
+        return [Aim(model, centre) for centre in alike_centres(image, camera, model, best.pose, MOST_COPIES)]
 
     def _cleaned(self, image: np.ndarray) -> np.ndarray:
         return despeckle(image) if self._settings.despeckle else image
-
-    def _covers(self, found: Sequence[Estimate], aim: Aim) -> bool:
-        """Whether one of an object's poses is where an aim is."""
-        centres = [each.pose.apply(aim.model.centre) for each in found]
-        return any(
-            apart(aim.model, aim.centre, each) <= SAME and 0.75 < aim.centre[2] / each[2] < 1.33 for each in centres
-        )
 
     def _distinct(self, found: Sequence[Estimate | None]) -> list[Estimate]:
         kept: list[Estimate] = []
@@ -110,5 +128,11 @@ def _are_one(model: ObjectModel, a: Estimate, b: Estimate) -> bool:
     return bool(cv2.intersectConvexConvex(*outlines)[0] > hidden + SHARED * areas.min())
 
 
-def _aim(detection: Detection, camera: Camera) -> Aim:
-    return Aim(detection.model, point_under(camera, detection.centre, detection.span, detection.model.diameter))
+def _good(found: Sequence[Estimate], model: ObjectModel) -> list[Estimate]:
+    return [each for each in found if each.object_id == model.id and each.score >= GOOD]
+
+
+def _covers(found: Sequence[Estimate], aim: Aim) -> bool:
+    """Whether a good pose is where an aim is."""
+    centres = [each.pose.apply(aim.model.centre) for each in _good(found, aim.model)]
+    return any(apart(aim.model, aim.centre, each) <= SAME and 0.75 < aim.centre[2] / each[2] < 1.33 for each in centres)
