@@ -40,15 +40,6 @@ class Backbone(nn.Module):
         self.register_buffer("mean", 255 * torch.tensor(config["mean"]).view(3, 1, 1))
         self.register_buffer("spread", 255 * torch.tensor(config["std"]).view(3, 1, 1))
 
-    def freeze(self, level: int) -> None:
-        """Keep the weights of the layers that make the map at that level, and those before."""
-        last = self.body.feature_info[level - 1]["module"]
-        names = [name for name, _ in self.body.named_modules()]
-        end = max(i for i, name in enumerate(names) if name == last or name.startswith(f"{last}."))
-        for name in names[1 : end + 1]:
-            for parameter in self.body.get_submodule(name).parameters(recurse=False):
-                parameter.requires_grad_(False)
-
     def normalise(self, images: torch.Tensor) -> torch.Tensor:
         """The images as the body takes them, (N, 3, H, W) float32."""
         return (images.permute(0, 3, 1, 2).float() - self.mean) / self.spread

@@ -73,8 +73,6 @@ class FitSettings(Settings):
     """Largest gradient norm; 0 for no clipping"""
     clip_each: bool = False
     """Clip each tensor by itself"""
-    frozen: Count = 0
-    """The backbone's layers up to stride 2 to this power keep their ImageNet weights"""
     settle: Share = 0
     """Last share of training in which BatchNorm's statistics are fixed, as they are in use"""
     checks: Count = 0

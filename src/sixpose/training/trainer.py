@@ -13,7 +13,6 @@ from torch import nn
 from sixpose.errors import DivergedError
 from sixpose.progress import progress_bar
 from sixpose.training.checkpoint import State, Weights, read_state, restore_checkpoint, save_checkpoint
-from sixpose.training.layers import Backbone
 from sixpose.training.muon import Muon
 from sixpose.training.run import Run
 from sixpose.training.settings import FitSettings
@@ -58,9 +57,6 @@ def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
     """
     network, settings, path = task.network, task.settings, run.checkpoint(task.name)
     network.to(run.device.torch, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    for module in network.modules():
-        if settings.frozen and isinstance(module, Backbone):
-            module.freeze(settings.frozen)
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimiser: torch.optim.Optimizer
     if settings.optimiser == "muon":

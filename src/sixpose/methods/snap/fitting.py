@@ -54,8 +54,8 @@ def fit_pose(model: ObjectModel, maps: Maps, camera: Camera, settings: Settings)
     said = maps.points[:, rows, columns].astype(np.float64)
     pixels = np.column_stack([columns, rows]) * POINT_STRIDE + (POINT_STRIDE - 1) / 2
     points = _Points(said[:3].T * (model.diameter / 2), pixels, np.exp(said[3]) * model.diameter / 2)
-    fits = [_descend(model, maps, camera, settings, points, *start) for start in _starts(points, camera)]
-    fits = [each for each in fits if each is not None]
+    tried = [_descend(model, maps, camera, settings, points, *start) for start in _starts(points, camera)]
+    fits = [each for each in tried if each is not None]
     if len(fits) > 1:
         fits.sort(key=lambda each: -each.score * _explained(model, each.pose, maps, camera))
     if not fits:

@@ -22,10 +22,13 @@ USUAL_SCORES = f"{NETWORK}/usual_scores"
 """The array of each object's median score on renders, before it is rescaled to `USUAL`."""
 USUAL, LEAST_USUAL = 0.6, 0.4
 LARGEST_BATCH = 16
-WELL_AIMED, WELL_SIZED = 0.06, 0.096
-"""Another look is of no use within these of a crop's aim: diameters to one side, and the log of the depths' ratio."""
-CLEAR, CLEAR_IF_KNOWN, HOPELESS = 0.75, 0.45, 0.05
-"""No other look is tried above these scores, without a starting pose and with one; or below the last."""
+WELL_AIMED = 0.06
+"""Another look is of no use for a pose within this many diameters of a crop's middle, and of about its size."""
+CLEAR, HOPELESS = 0.77, 0.05
+"""No other turn of a crop is tried above the first score, or below the second."""
+LOST, NUDGE = 0.45, 0.6
+"""Above this score a known rotation holds, and the turns that are tried are this small, radians. They settle which
+way an edge-on object leans."""
 WIDER, WORTH_WIDER = 1.45, 0.15
 """A detection of one end of an object is too small, so a look that scores the second is tried this much wider."""
 
@@ -68,9 +71,11 @@ class Looker:
 
     def _others(self, aim: Aim, roll: float, score: float) -> list[tuple[Aim, float]]:
         """The looks to try after one that gave neither a clear pose nor nothing: turned, and taking in more."""
-        if not (self._rolls and HOPELESS < score < (CLEAR if aim.R is None else CLEAR_IF_KNOWN)):
+        if not (self._rolls and HOPELESS < score < CLEAR):
             return []
-        wider = [(aim._replace(centre=aim.centre / WIDER), roll)] * (aim.R is None and score > WORTH_WIDER)
+        if aim.R is not None and score > LOST:
+            return [(aim, roll + turn) for turn in (-NUDGE, NUDGE)]
+        wider = [(aim._replace(centre=aim.centre / WIDER), roll)] * (score > WORTH_WIDER)
         return [(aim, roll + turn) for turn in self._rolls] + wider
 
     def _level(self, aim: Aim) -> float:
@@ -82,7 +87,11 @@ class Looker:
         better = Aim(aim.model, seen.pose.apply(aim.model.centre), seen.pose.R)
         aside, deeper = apart(aim.model, better.centre, aim.centre), np.log(better.centre[2] / aim.centre[2])
         level = self._level(better)
-        off = aside > WELL_AIMED or abs(deeper) > WELL_SIZED or np.cos(level - roll) < np.cos(0.8 * LARGEST_ROLL)
+        off = (
+            aside > WELL_AIMED
+            or abs(deeper) > self._settings.well_sized
+            or np.cos(level - roll) < np.cos(0.8 * LARGEST_ROLL)
+        )
         return (better, level) if off else None
 
     def _look(self, image: np.ndarray, camera: Camera, wanted: Sequence[tuple[Aim, float]]) -> list[Estimate | None]:

@@ -53,6 +53,7 @@ FROM_MESHES = {
     "patience": 3,
     "alike": 5,
     "looks": 3,
+    "well_sized": 0.035,
     "calibrated": True,
     "min_score": 0.27,
     "detector_share": 0.22,
@@ -124,6 +125,8 @@ class Settings(MethodSettings):
     """The expected error, px, above which a piece of outline counts as guessed, and for less"""
     looks: Annotated[int, Field(ge=1, le=8)] = 2
     """Crops of one detection, at most: another is taken while the solved pose is far from the last one's aim"""
+    well_sized: Positive = 0.096
+    """A pose whose depth is off the aim's by more than this share is far from it"""
     sure_score: Share = 0.45
     """A detection with this score is always looked at"""
     faint: Count = 4
