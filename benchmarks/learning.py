@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sixpose.data.bop import Dataset
 from sixpose.data.images import read_image
+from sixpose.data.layouts import open_dataset
 from sixpose.geometry import Pose
 from sixpose.geometry.rotations import random_rotation
 from sixpose.methods.estimator import Estimator, load
@@ -87,7 +87,7 @@ def main() -> None:
     parser.add_argument("object")
     parser.add_argument("--methods", default=",".join(STEPS))
     arguments = parser.parse_args()
-    dataset = Dataset(arguments.dataset)
+    dataset = open_dataset(arguments.dataset)
     data = TrainingData.split(dataset, dataset.find_objects([arguments.object]))
     checks = {"pvnet": fits_real_frames, "efficientpose": fits_real_frames, "aae": turns_unseen_renders}
     passed = [checks[name](name, data) for name in arguments.methods.split(",")]

@@ -15,8 +15,9 @@ import cv2
 import numpy as np
 from scipy.stats import chi2
 
-from sixpose.data.bop import Dataset
+from sixpose.data.dataset import Dataset
 from sixpose.data.images import list_images, read_image
+from sixpose.data.layouts import open_dataset
 from sixpose.data.masks import visible_labels
 from sixpose.data.results import Result
 from sixpose.geometry import Camera, Estimate, Frame, Pose
@@ -122,7 +123,7 @@ def main() -> None:
     parser.add_argument("--photos", type=Path)
     parser.add_argument("--cameras", action="store_true", help="only other cameras, and the object painted out")
     arguments = parser.parse_args()
-    content, dataset = read_model(arguments.model), Dataset(arguments.dataset)
+    content, dataset = read_model(arguments.model), open_dataset(arguments.dataset)
     [model], estimator = content.models, Estimator(content)
     exam = Exam.of(dataset, [model], None)
     if arguments.cameras:
@@ -132,7 +133,7 @@ def main() -> None:
         return
     tests = {"clean": (exam, Condition()), "salt-and-pepper 0.05": (exam, Condition("salt-pepper", 0.05))}
     if arguments.occlusion:
-        tests["occlusion"] = Exam.of(Dataset(arguments.occlusion), [model], None), Condition()
+        tests["occlusion"] = Exam.of(open_dataset(arguments.occlusion), [model], None), Condition()
     for stage, changes in STAGES.items():
         variant = changed(content, changes)
         recalls = {name: run_exam(variant, *test, "detector", 0).scores.add_recall for name, test in tests.items()}

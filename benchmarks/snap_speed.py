@@ -18,8 +18,8 @@ from pathlib import Path
 import numpy as np
 
 import sixpose
-from sixpose.data.bop import Dataset
 from sixpose.data.images import read_image, write_image
+from sixpose.data.layouts import open_dataset
 from sixpose.geometry import Frame, ObjectModel
 from sixpose.methods.estimator import Estimator
 from sixpose.render.scene import Instance
@@ -70,7 +70,7 @@ def main() -> None:
     arguments = parser.parse_args()
     snap = sixpose.load(arguments.model)
     [model] = snap.models.values()
-    frames = Exam.of(Dataset(arguments.dataset), [model], FRAMES).frames
+    frames = Exam.of(open_dataset(arguments.dataset), [model], FRAMES).frames
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         paper = {"method": "efficientpose", "recipe": "paper", "steps": 1, "out": folder / "peer.sixpose"}

@@ -16,8 +16,8 @@ import cv2
 import numpy as np
 
 import sixpose
-from sixpose.data.bop import Dataset
 from sixpose.data.images import read_image
+from sixpose.data.layouts import open_dataset
 from sixpose.geometry import Camera, Pose
 from sixpose.geometry.pnp import solve_pnp
 from sixpose.geometry.rotations import random_rotation
@@ -113,7 +113,7 @@ def main() -> None:
     parser.add_argument("object")
     parser.add_argument("models", type=Path, nargs="*")
     arguments = parser.parse_args()
-    dataset = Dataset(arguments.dataset)
+    dataset = open_dataset(arguments.dataset)
     data = TrainingData.split(dataset, dataset.find_objects([arguments.object]))
     print(describe_cpu(thread_count(None)))
     print("| | Median, ms | Baseline, ms | Times as fast |\n|---|---|---|---|")

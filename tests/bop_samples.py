@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
-from sixpose.data.bop import Dataset
 from sixpose.data.bop_writer import write_dataset
+from sixpose.data.layouts import open_dataset
 from sixpose.errors import SixposeError
 from sixpose.geometry import Camera, ObjectModel, Pose
 from sixpose.geometry.rotations import random_rotation
@@ -36,7 +36,7 @@ def make_dataset(root, frames, models=None, camera=CAMERA):
     """A dataset whose test split has a black image for each list of annotations."""
     image = np.zeros((camera.height, camera.width, 3), np.uint8)
     write_dataset(root, models or [brick()], {"test": [(image, camera, labels) for labels in frames]})
-    return Dataset(root)
+    return open_dataset(root)
 
 
 @contextmanager

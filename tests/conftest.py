@@ -8,7 +8,8 @@ from hypothesis import settings
 from method_samples import QUICK, STEPS
 
 import sixpose
-from sixpose.data.bop import Dataset
+from sixpose.data.dataset import Dataset
+from sixpose.data.layouts import open_dataset
 from sixpose.study.toy_dataset import write_toy_datasets
 from sixpose.training.data import TrainingData
 
@@ -33,12 +34,12 @@ def toy_folders(tmp_path_factory) -> tuple[Path, Path]:
 
 @pytest.fixture(scope="session")
 def toy_data(toy_folders) -> TrainingData:
-    return TrainingData.split(Dataset(toy_folders[0]), [1])
+    return TrainingData.split(open_dataset(toy_folders[0]), [1])
 
 
 @pytest.fixture(scope="session")
 def linemod(shared_data) -> Dataset:
-    return Dataset(shared_data / "lm")
+    return open_dataset(shared_data / "lm")
 
 
 @pytest.fixture(scope="session")

@@ -9,9 +9,9 @@ from bop_samples import refused
 from method_samples import command
 
 import sixpose
-from sixpose.data.bop import Dataset
 from sixpose.data.footage import Footage
 from sixpose.data.images import read_image
+from sixpose.data.layouts import open_dataset
 from sixpose.data.results import read_results
 from sixpose.data.video import video_writer
 from sixpose.errors import SixposeError
@@ -19,7 +19,7 @@ from sixpose.errors import SixposeError
 
 @pytest.fixture
 def frames(toy_folders):
-    return [read_image(frame.path) for frame in Dataset(toy_folders[0]).frames("test")]
+    return [read_image(frame.path) for frame in open_dataset(toy_folders[0]).frames("test")]
 
 
 def written(path, frames):

@@ -6,7 +6,7 @@ from bop_samples import brick, make_dataset, refused
 from method_samples import QUICK, command
 
 import sixpose
-from sixpose.data.bop import Dataset
+from sixpose.data.layouts import open_dataset
 from sixpose.errors import SixposeError
 from sixpose.training.data import TrainingData
 
@@ -43,12 +43,12 @@ def test_a_mesh_in_metres_is_refused(tmp_path):
 
 
 def test_the_camera_is_the_datasets_or_else_its_training_frames(meshes, toy_folders, toy_data):
-    assert TrainingData.of_meshes(Dataset(meshes), [1]).camera == toy_data.camera
+    assert TrainingData.of_meshes(open_dataset(meshes), [1]).camera == toy_data.camera
     (meshes / "camera.json").unlink()
     with refused(meshes, "camera.json"):
-        TrainingData.of_meshes(Dataset(meshes), [1])
+        TrainingData.of_meshes(open_dataset(meshes), [1])
     shutil.copytree(toy_folders[0] / "train", meshes / "train")
-    data = TrainingData.of_meshes(Dataset(meshes), [1])
+    data = TrainingData.of_meshes(open_dataset(meshes), [1])
     assert (data.camera, data.frames) == (toy_data.camera, [])
 
 

@@ -10,18 +10,21 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from scipy.stats import binomtest
 
-from sixpose.data.bop import Target
+from sixpose.data.dataset import Target
 from sixpose.data.results import Result
 from sixpose.geometry import Annotation, Pose
 from sixpose.geometry.rotations import about_axis
 from sixpose.metrics import errors
+from sixpose.metrics.intervals import paired_interval
 from sixpose.metrics.scores import recall_interval, score_results
+from sixpose.metrics.vsd import vsd
+from sixpose.render.raster import rasterise
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 
 
-def cloud(rng, **fields):
-    return replace(brick(**fields), vertices=rng.uniform(-40, 40, (300, 3)))
+def cloud(rng, count=300, **fields):
+    return replace(brick(**fields), vertices=rng.uniform(-40, 40, (count, 3)))
 
 
 def skewed_pose(rng):
@@ -52,7 +55,7 @@ def test_rotation_error_holds_for_a_truth_that_is_not_orthonormal(rng, degrees):
 
 @given(rngs)
 def test_add_s_equals_brute_force(rng):
-    model, estimate, truth = cloud(rng), skewed_pose(rng), skewed_pose(rng)
+    model, estimate, truth = cloud(rng, rng.integers(1, 300)), skewed_pose(rng), skewed_pose(rng)
     expected = cdist(truth.apply(model.vertices), estimate.apply(model.vertices)).min(axis=1).mean()
     assert errors.add_s(estimate, truth, model) == pytest.approx(expected, rel=1e-12)
 
@@ -149,3 +152,51 @@ def test_interval_of_a_mean_covers_95_percent():
     draws = np.random.default_rng(0).binomial(trials, recalls, (2000, 4))
     low, high = np.transpose([recall_interval(list(zip(hits, trials, strict=True))) for hits in draws])
     assert np.mean((low < recalls.mean()) & (recalls.mean() < high)) == pytest.approx(0.95, abs=0.02)
+
+
+def test_detection_counts_false_poses_but_not_those_of_hidden_or_unlabelled_objects(tmp_path):
+    frames = [
+        [Annotation(1, at(), 1.0), Annotation(1, at(300), 0.05)],
+        [Annotation(1, at(), 1.0)],
+        [Annotation(2, at(), 1.0)],
+    ]
+    dataset = make_dataset(tmp_path, frames, [brick(), brick(2, "other")])
+    right = [(0, 1, 0.8, at()), (1, 1, 0.5, at()), (2, 2, 0.5, at())]
+    assert scores_of(dataset, [*right, (0, 1, 0.9, at(300)), (2, 1, 0.9, at())]).ap == 1
+    scores = scores_of(dataset, [*right, (0, 1, 0.7, at(1))])
+    assert scores.per_object[1]["ap"] == pytest.approx((51 + 50 * 2 / 3) / 101), (
+        "a second pose of one instance is false"
+    )
+    assert scores.ap_mssd == pytest.approx((scores.per_object[1]["ap"] + 1) / 2)
+    assert scores_of(dataset, [*right, *[(1, 2, 0.6, at())] * 100]).per_object[1]["ap"] == pytest.approx(51 / 101)
+
+
+def test_the_auc_and_the_mean_time(tmp_path):
+    dataset = make_dataset(tmp_path, [[Annotation(1, at())]] * 4)
+    scores = scores_of(
+        dataset, [(0, 1, 1, at(20), 1.0), (0, 1, 0, at(), 3.0), (1, 1, 1, at(60), 2.0), (2, 1, 1, at(500), 1.0)]
+    )
+    assert (scores.add_auc, scores.seconds_per_image) == pytest.approx(((0.8 + 0.4) / 4, 2))
+
+
+def test_vsd_counts_only_what_the_depth_image_leaves_visible():
+    model, nothing = brick(), np.zeros((480, 640), np.float32)
+    assert vsd(at(z=1020), at(), model, CAMERA, nothing, 15)[[0, 2, 3, 9]] == pytest.approx([1, 1, 0, 0], abs=0.1)
+    assert vsd(at(20), at(), model, CAMERA, nothing, 15) == pytest.approx([2 / 3] * 10, abs=0.03)
+    hidden = np.where(rasterise(model, at(20), CAMERA).mask & rasterise(model, at(), CAMERA).mask, 0, 500).astype(
+        np.float32
+    )
+    assert vsd(at(20), at(), model, CAMERA, hidden, 15).max() < 0.15
+    assert (
+        vsd(at(200), at(), model, CAMERA, nothing, 15).min()
+        == vsd(at(z=-900), at(), model, CAMERA, nothing, 15).min()
+        == 1
+    )
+
+
+@pytest.mark.parametrize("frames", [10, 200])
+def test_a_paired_interval_holds_when_a_frames_targets_fail_together(frames):
+    rng, ids = np.random.default_rng(0), np.repeat(np.arange(frames), 4)
+    draws = rng.choice([-1, 0, 1], (1000, frames), p=[0.1, 0.7, 0.2])[:, ids]
+    low, high = np.transpose([paired_interval(each, np.full(len(ids), 1 / len(ids)), ids.tolist()) for each in draws])
+    assert 0.93 < np.mean((low <= 0.1) & (high >= 0.1)) < 0.99

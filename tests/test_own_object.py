@@ -11,8 +11,8 @@ from method_samples import QUICK, command
 from part_samples import CAMERA, bracket, camera_file, cylinder, saved, tilted
 
 import sixpose
-from sixpose.data.bop import Dataset
 from sixpose.data.images import read_image, write_image
+from sixpose.data.layouts import open_dataset
 from sixpose.data.masks import visible_labels
 from sixpose.errors import SixposeError
 from sixpose.geometry import Estimate
@@ -43,7 +43,7 @@ def trained(files):
 @pytest.fixture(scope="module")
 def rendered(files):
     arguments = {"mesh": files / "bracket.stl", "camera": SMALL, "frames": 12, "test_frames": 2, "distance": (500, 800)}
-    return Dataset(sixpose.render_dataset(**arguments, out=files / "rendered"))
+    return open_dataset(sixpose.render_dataset(**arguments, out=files / "rendered"))
 
 
 @pytest.fixture
@@ -118,7 +118,7 @@ def test_render_is_seeded_stands_objects_up_and_overwrites_only_its_own_files(fi
     for _ in range(2):
         assert command(*arguments, "--copies", 3, "--views", "upright").returncode == 0
         pictures.append((out / "train/000001/rgb/000002.jpg").read_bytes())
-    rotations = np.array([each.pose.R for frame in Dataset(out).frames("train") for each in frame.annotations])
+    rotations = np.array([each.pose.R for frame in open_dataset(out).frames("train") for each in frame.annotations])
     assert (pictures[0], len(rotations)) == (pictures[1], 9)
     assert is_upright(rotations[..., [2, 0, 1]]).mean() > 0.6
     (out / "notes.txt").write_text("mine")
@@ -130,14 +130,14 @@ def test_label_writes_a_dataset_from_which_frames_can_be_rejected(files, rendere
     done = sixpose.label(files / "both.sixpose", footage, SMALL, out=tmp_path / "labelled")
     assert (done.frames, read_image(done.sheets[0]).shape[0] // 224) == (12, 2)
     sixpose.label(files / "both.sixpose", footage, SMALL, out=tmp_path / "labelled", reject="0, 3 - 9")
-    frames = Dataset(tmp_path / "labelled").frames("train")
+    frames = open_dataset(tmp_path / "labelled").frames("train")
     assert [frame.image_id for frame in frames] == [1, 2, 10, 11]
     assert frames[2].annotations[0].pose.t == pytest.approx(rendered.frames("train")[10].annotations[0].pose.t)
     assert "model-labelled" in (tmp_path / "labelled/labels.json").read_text()
     for reject, cause in (("0-11", "no frame is left"), ("3-1", "numbers and ranges")):
         with pytest.raises(SixposeError, match=cause):
             sixpose.label(files / "both.sixpose", footage, SMALL, out=tmp_path / "labelled", reject=reject)
-    assert len(Dataset(tmp_path / "labelled").frames("train")) == 4
+    assert len(open_dataset(tmp_path / "labelled").frames("train")) == 4
 
 
 def test_adapt_goes_on_from_the_old_weights_and_keeps_every_object(files, footage, tmp_path):

@@ -4,8 +4,8 @@ from bop_samples import at, brick, make_dataset
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sixpose.data.bop import Dataset
 from sixpose.data.images import read_image, write_image
+from sixpose.data.layouts import open_dataset
 from sixpose.data.masks import visible_labels, whole_boxes
 from sixpose.geometry import Annotation, Camera, ObjectModel, Pose
 from sixpose.geometry.object_model import NEAR
@@ -139,7 +139,7 @@ def test_masks_are_rendered_with_occlusion_unless_the_dataset_has_its_own(tmp_pa
         mask = np.zeros((480, 640, 3), np.uint8)
         mask[index] = 255
         write_image(frame.path.parent.parent / "mask_visib" / f"000000_{index:06d}.png", mask)
-    assert visible_labels(Dataset(tmp_path), frame)[:3, 0].tolist() == [1, 2, 0]
+    assert visible_labels(open_dataset(tmp_path), frame)[:3, 0].tolist() == [1, 2, 0]
 
 
 def test_rendered_masks_agree_with_pvnets_published_ones(shared_data, linemod):

@@ -1,8 +1,12 @@
+import json
+
 import numpy as np
 import pytest
 from bop_samples import at, make_dataset, refused
+from method_samples import command
 
 from sixpose.api.score import score
+from sixpose.data.layouts import open_dataset
 from sixpose.data.results import Result, write_results
 from sixpose.geometry import Annotation
 
@@ -60,6 +64,61 @@ def test_megapose_scores_as_in_bop_toolkit(shared_data):
     found = [pair for pair in scores.errors if pair.estimate]
     assert [(pair.image_id, pair.object_id) for pair in found] == expected[["im_id", "obj_id"]].tolist()
     for name in expected.dtype.names[3:]:
-        step = 20 if name == "adi" else 1  # It is slow for poses that are far off.
-        ours = [getattr(pair, name) for pair in found[::step]]
-        assert ours == pytest.approx(expected[name][::step], abs=1e-5), name
+        assert [getattr(pair, name) for pair in found] == pytest.approx(expected[name], abs=1e-5), name
+    assert (scores.ap_mssd, scores.ap_mspd) == pytest.approx((0.44001, 0.56853), abs=1e-5)
+
+
+def test_vsd_is_bop_toolkits(shared_data, tmp_path):
+    lm, out = shared_data / "lm", tmp_path / "errors.csv"
+    scores = score(
+        shared_data / "results/perturbed_lm-test.csv", lm, targets=lm / "test_targets_depth.json", errors=out
+    )
+    ours, theirs = (
+        np.genfromtxt(path, delimiter=",", names=True) for path in (out, shared_data / "results/perturbed_vsd.csv")
+    )
+    assert scores.ar_vsd == pytest.approx(0.535)
+    assert scores.ar == pytest.approx((scores.ar_vsd + scores.ar_mssd + scores.ar_mspd) / 3)
+    for name in theirs.dtype.names:
+        assert ours[name] == pytest.approx(theirs[name], abs=1e-3)
+
+
+@pytest.mark.parametrize(("name", "listed"), [("lmo", None), ("lm", "test_targets_depth.json")])
+def test_true_poses_score_one(shared_data, tmp_path, name, listed):
+    data, targets = open_dataset(shared_data / name), listed and shared_data / name / listed
+    rows = [
+        Result(f.scene_id, f.image_id, a.object_id, 1, a.pose) for f in data.test_frames(targets) for a in f.annotations
+    ]
+    write_results(tmp_path / "true.csv", rows)
+    scores = score(tmp_path / "true.csv", data.root, targets=targets)
+    assert [scores.add_recall, scores.add_auc, scores.ar_mssd, scores.ar_mspd, scores.ap] == pytest.approx([1] * 5)
+    assert scores.ar == (pytest.approx(1) if listed else None)
+
+
+@pytest.mark.parametrize(
+    ("name", "split"), [("my.net_parts-test.csv", "test"), ("net_parts-test-kinect_3.csv", "test_kinect")]
+)
+def test_the_toolkits_names_and_variables_stand_in_for_paths(dataset, results, tmp_path, monkeypatch, name, split):
+    (dataset / "test").rename(dataset / split)
+    results.rename(tmp_path / name)
+    with refused(name, "give --dataset"):
+        score(tmp_path / name)
+    monkeypatch.setenv("BOP_PATH", str(tmp_path))
+    monkeypatch.setenv("BOP_RESULTS_PATH", str(tmp_path))
+    score(name, eval_path=tmp_path / "eval")
+    old, new = (json.loads((tmp_path / "eval" / name[:-4] / f"scores_bop{year}.json").read_text()) for year in (19, 24))
+    assert (old["bop19_average_recall_mssd"], old["bop19_average_time_per_image"]) == (0.5, -1)
+    assert new["bop24_mAP"] == new["bop25_mAP"] == pytest.approx(51 / 101)
+
+
+def test_two_files_are_compared_on_the_command_line(tmp_path):
+    data = make_dataset(tmp_path / "parts", [[Annotation(1, at())]] * 40)
+    for name, right in (("good", 36), ("fair", 34), ("poor", 15)):
+        write_results(tmp_path / f"{name}.csv", [Result(1, i, 1, 1, at(0 if i < right else 90)) for i in range(40)])
+    done = command("score", tmp_path / "good.csv", tmp_path / "poor.csv", "--dataset", data.root, "--json")
+    both = json.loads(done.stdout)
+    assert (both["add_recall"], both["other"]["add_recall"]) == pytest.approx((0.9, 0.375))
+    assert both["differences"]["add_recall"]["beyond_chance"]
+    assert (
+        "beyond chance"
+        not in command("score", tmp_path / "good.csv", tmp_path / "fair.csv", "--dataset", data.root).stdout
+    )

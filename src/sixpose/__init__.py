@@ -22,15 +22,18 @@ _HOMES = {
     "Tracker": "methods.tracking",
     "adapt": "api.adapt",
     "compare": "api.compare",
+    "convert": "api.convert",
     "demo": "api.demo",
     "evaluate": "api.evaluate",
     "export": "api.export",
+    "fetch": "api.fetch",
     "inspect": "api.inspect",
     "label": "api.label",
     "load": "methods.estimator",
     "predict": "api.predict",
     "render_dataset": "api.render",  # `sixpose.render` is the renderer's package.
     "score": "api.score",
+    "score_pair": "api.score",
     "train": "api.train",
 }
 __all__ = list(_HOMES)
@@ -38,14 +41,17 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from sixpose.api.adapt import adapt as adapt
     from sixpose.api.compare import compare as compare
+    from sixpose.api.convert import convert as convert
     from sixpose.api.demo import demo as demo
     from sixpose.api.evaluate import evaluate as evaluate
     from sixpose.api.export import export as export
+    from sixpose.api.fetch import fetch as fetch
     from sixpose.api.inspect import inspect as inspect
     from sixpose.api.label import label as label
     from sixpose.api.predict import predict as predict
     from sixpose.api.render import render_dataset as render_dataset
     from sixpose.api.score import score as score
+    from sixpose.api.score import score_pair as score_pair
     from sixpose.api.train import train as train
     from sixpose.errors import SixposeError as SixposeError
     from sixpose.geometry import Camera as Camera

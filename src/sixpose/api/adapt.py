@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from sixpose.api.arguments import read_camera
 from sixpose.api.label import recorded
-from sixpose.data.bop import Dataset
+from sixpose.data.layouts import open_dataset
 from sixpose.errors import SixposeError, needs_extra
 from sixpose.files import PathLike, check_writable, read_bytes, refuse_overwriting, write_bytes
 from sixpose.geometry import Camera
@@ -91,7 +91,7 @@ def adapt(
             )
         else:
             seen = [i for i, count in counts.items() if count >= FEWEST_FRAMES]
-            data = TrainingData.split(Dataset(folder), seen, cast(Views, old.manifest.data.views))
+            data = TrainingData.split(open_dataset(folder), seen, cast(Views, old.manifest.data.views))
             data = replace(data, models=old.models)
             method = Method.named(old.manifest.method)
             manifest = Job(method, old.manifest.training.recipe, recipe, data, budget, old).train(draft, started)

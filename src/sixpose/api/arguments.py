@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from sixpose.data.bop import Dataset
+from sixpose.data.dataset import Dataset
 from sixpose.errors import SixposeError
 from sixpose.files import PathLike
 from sixpose.geometry import Camera

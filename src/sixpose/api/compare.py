@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from sixpose.api.arguments import Names, choose_objects, split_names
-from sixpose.data.bop import Dataset
+from sixpose.data.dataset import Dataset
+from sixpose.data.layouts import open_dataset
 from sixpose.errors import SixposeError, needs_extra
 from sixpose.files import PathLike, check_writable, write_json
 from sixpose.geometry import ObjectModel
@@ -53,7 +54,7 @@ def compare(
     budget, folder = Budget(minutes, steps, seed, threads, precision), Path(out)
     names = list(BUILT_IN) if methods is None else split_names("methods", methods)
     recipes = _recipes([Method.named(name) for name in names], recipe, settings or {})
-    main, second = Dataset(Path(dataset)), None if occlusion is None else Dataset(Path(occlusion))
+    main, second = open_dataset(Path(dataset)), None if occlusion is None else open_dataset(Path(occlusion))
     data = [TrainingData.split(main, [object_id]) for object_id in choose_objects(main, objects)]
     exams = {each.models[0].id: _exams(each.models[0], main, second, limit) for each in data}
     if second and not any("occlusion" in by_role for by_role in exams.values()):
@@ -89,4 +90,7 @@ def _exams(model: ObjectModel, main: Dataset, second: Dataset | None, limit: int
     plain, hidden = Exam.of(main, [model], limit), Exam.of(second, [model], limit) if second else None
     if plain is None:
         raise SixposeError(f"{main.root}: no test target is {model.name}")
+    for exam in filter(None, (plain, hidden)):
+        if not exam.targets:
+            raise SixposeError(f"{exam.dataset.root}: the test split has no true poses (scene_gt.json)")
     return {"main": plain, "occlusion": hidden} if hidden else {"main": plain}

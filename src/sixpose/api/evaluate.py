@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sixpose.api.arguments import check_choice
-from sixpose.data.bop import Dataset
+from sixpose.data.layouts import open_dataset
 from sixpose.data.results import write_results
 from sixpose.errors import SixposeError
 from sixpose.files import PathLike, check_writable, refuse_overwriting
@@ -18,6 +18,8 @@ def evaluate(
     model: PathLike,
     dataset: PathLike,
     *,
+    split: str | None = None,
+    targets: PathLike | None = None,
     corrupt: str = "clean",
     limit: int | None = None,
     boxes: Boxes = "detector",
@@ -30,23 +32,28 @@ def evaluate(
 
     `corrupt` is a condition such as `salt-pepper:0.05` or `background`, drawn from `seed`. `limit` takes that many
     frames, evenly spaced. `boxes="truth"` gives the true boxes to a method that can start from boxes. `results` is
-    a BOP results file to write. `min_score` is as for `predict`.
+    a BOP results file to write. `min_score` is as for `predict`, and `split` and `targets` as for
+    `score`. If the dataset withholds its true poses, there are results and no scores.
     """
     check_choice("boxes", boxes, Boxes)
     check_seed(seed)
     condition, source, estimator = (
         Condition.parse(corrupt),
-        Dataset(Path(dataset)),
+        open_dataset(Path(dataset), split),
         load(model, threads=threads, min_score=min_score),
     )
     if boxes == "truth" and not estimator.solver.takes_boxes:
         raise SixposeError(f"{model}: {estimator.manifest.method} finds objects by itself, and takes no boxes")
-    exam = Exam.of(source, list(estimator.models.values()), limit)
+    exam = Exam.of(source, list(estimator.models.values()), limit, None if targets is None else Path(targets))
     if exam is None:
         known = ", ".join(f"{m.name} (id {m.id}, {m.diameter:.0f} mm)" for m in estimator.models.values())
         raise SixposeError(f"{dataset}: no test target is an object that {model} knows: {known}")
+    if not exam.targets and (results is None or boxes == "truth" or condition.kind == "background"):
+        raise SixposeError(
+            f"{dataset}: the test split has no true poses (scene_gt.json); give --results alone, for a file to submit"
+        )
     if results is not None:
-        refuse_overwriting(Path(results), model)
+        refuse_overwriting(Path(results), model, targets)
         check_writable(Path(results))
     evaluation = run_exam(estimator, exam, condition, boxes, seed)
     if results is not None:

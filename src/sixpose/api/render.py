@@ -1,7 +1,6 @@
 """`sixpose render`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,6 @@ from sixpose.geometry.simplify import simplified
 from sixpose.progress import console, progress_bar
 from sixpose.render.frames import Studio
 from sixpose.render.views import Views
-from sixpose.render.visibility import visible_share
 from sixpose.render.workshop import Workshop
 from sixpose.training.budget import check_seed
 
@@ -79,8 +77,5 @@ def _images(
             order = [models[i] for i in rng.permutation(len(models))]
             scene = studio.frame(rng, studio.arrange(rng, order, gap=0.6), OCCLUDED)
             truths = [Annotation(each.model.id, each.pose, box=each.box) for each in scene.instances]
-            for label, each in enumerate(scene.instances, 1):
-                share = visible_share(each.model, each.pose, each.camera, scene.labels == label)
-                truths[label - 1] = replace(truths[label - 1], visible_fraction=share)
             yield LabelledImage(scene.image, studio.camera, truths, scene.labels)
             show((index + 1) / count, f"{index + 1} frames")

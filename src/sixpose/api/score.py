@@ -1,40 +1,108 @@
 """Scoring a results file."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 
-from sixpose.data.bop import Dataset, Target
+from sixpose.data.dataset import Target
+from sixpose.data.layouts import open_dataset
 from sixpose.data.results import Result, read_results
-from sixpose.errors import SixposeError
+from sixpose.errors import SixposeError, needs_extra
 from sixpose.files import PathLike, refuse_overwriting, write_bytes
-from sixpose.metrics.scores import PoseErrors, Scores, score_results
+from sixpose.metrics import toolkit
+from sixpose.metrics.scores import Difference, PoseErrors, Scores, differences, score_results
 
 _ERROR_COLUMNS = ("add", "adi", "mssd", "mspd", "proj", "re", "te")
 _MM_PER_UNIT = {"metres": 1000, "centimetres": 10}
 
 
-def score(
-    results: PathLike, dataset: PathLike, *, targets: PathLike | None = None, errors: PathLike | None = None
-) -> Scores:
-    """Score the poses in a BOP results file against the test split of a dataset in BOP's layout.
+@dataclass(frozen=True)
+class PairedScores:
+    """Two methods on the same targets."""
 
-    `targets` is a BOP 2019 targets file. It defaults to the dataset's own, or else to every test annotation.
-    `errors` is a CSV file to write, with the errors of each target that has an estimate (mm, px, degrees).
+    first: Scores
+    second: Scores
+    differences: dict[str, Difference]
+    """By the name of each recall, the first's less the second's."""
+
+
+def score(
+    results: PathLike,
+    dataset: PathLike | None = None,
+    *,
+    split: str | None = None,
+    targets: PathLike | None = None,
+    errors: PathLike | None = None,
+    eval_path: PathLike | None = None,
+    report: PathLike | None = None,
+) -> Scores:
+    """Score the poses in a BOP results file against the test split of a dataset.
+
+    Without `dataset`, it is the one in `BOP_PATH` that the file's name gives. `split` is a BOP dataset's folder to
+    test on, such as `val`. `targets` is a BOP targets file; it defaults to the dataset's own, or else to every
+    visible instance. `errors` is a CSV file to write, with the errors of each target that has an estimate (mm, px,
+    degrees). `eval_path` is a folder for bop_toolkit's score files, and `report` a web page to write.
     """
-    path = Path(results)
-    data = Dataset(Path(dataset))
-    estimates = read_results(path)
-    wanted = data.targets(None if targets is None else Path(targets))
+    return _score([results], dataset, split, targets, errors, eval_path, report)[0]
+
+
+def score_pair(
+    results: PathLike,
+    other: PathLike,
+    dataset: PathLike | None = None,
+    *,
+    split: str | None = None,
+    targets: PathLike | None = None,
+    errors: PathLike | None = None,
+    eval_path: PathLike | None = None,
+    report: PathLike | None = None,
+) -> PairedScores:
+    """As `score`, for two files, with whether they differ beyond chance. `errors` gets the first one's."""
+    first, second = _score([results, other], dataset, split, targets, errors, eval_path, report)
+    return PairedScores(first, second, differences(first, second))
+
+
+def _score(
+    files: Sequence[PathLike],
+    dataset: PathLike | None,
+    split: str | None,
+    targets: PathLike | None,
+    errors: PathLike | None,
+    eval_path: PathLike | None,
+    report: PathLike | None,
+) -> list[Scores]:
+    paths = [toolkit.results_path(Path(each)) for each in files]
+    root, named_split = (Path(dataset), None) if dataset is not None else toolkit.named_dataset(paths[0])
+    data = open_dataset(root, split or named_split)
+    outputs = [Path(each) for each in (errors, report) if each is not None]
+    for output in outputs:
+        refuse_overwriting(output, *paths, targets)
+    if len({output.resolve() for output in outputs}) < len(outputs):
+        raise SixposeError(f"{report}: the errors and the report need a path each")
+    if eval_path is not None and len({path.stem for path in paths}) < len(paths):
+        raise SixposeError(f"{paths[1]}: the score files go by its name, which {paths[0]} has too; rename one")
+    with needs_extra("report"):  # By name, so that scoring imports no plotting library unless it is asked to.
+        page = None if report is None else import_module("sixpose.report.score_page")
+    every, wanted = [read_results(path) for path in paths], data.targets(None if targets is None else Path(targets))
+    scored = []
+    for path, estimates in zip(paths, every, strict=True):
+        _check_overlap(path, estimates, wanted, data.name)
+        scored.append(score_results(data, estimates, wanted))
+        _check_units(path, scored[-1].errors)
     if errors is not None:
-        refuse_overwriting(Path(errors), results, targets)
-    _check_overlap(path, estimates, wanted, data.name)
-    scores = score_results(data, estimates, wanted)
-    _check_units(path, scores.errors)
-    if errors is not None:
-        _write_errors(Path(errors), scores.errors)
-    return scores
+        _write_errors(Path(errors), scored[0].errors)
+    for path, scores in zip(paths, scored, strict=True):
+        if eval_path is not None:
+            toolkit.write_scores(Path(eval_path) / path.stem, scores)
+    if page and report is not None:
+        names = [path.stem for path in paths]
+        names = names if len(set(names)) == len(names) else [f"{i}: {path}" for i, path in enumerate(paths, 1)]
+        changes = differences(*scored) if len(scored) == 2 else {}
+        page.write_score_report(Path(report), data.name, dict(zip(names, scored, strict=True)), changes)
+    return scored
 
 
 def _check_overlap(path: Path, results: Sequence[Result], targets: Sequence[Target], dataset: str) -> None:
@@ -54,8 +122,8 @@ def _subject(item: Result | Target | PoseErrors) -> tuple[int, int, int]:
 
 def _check_units(path: Path, errors: Sequence[PoseErrors]) -> None:
     """Refuse translations that are short of the true ones by a unit's factor."""
-    distances = [np.linalg.norm([pair.estimate.t, pair.truth.t], axis=1) for pair in errors if pair.estimate]
-    estimated, true = np.median(distances, axis=0)
+    found = np.array([(pair.estimate.t, pair.truth.t) for pair in errors if pair.estimate])
+    estimated, true = np.median(np.linalg.norm(found, axis=2), axis=0)
     for unit, factor in _MM_PER_UNIT.items():
         if true / 1.5 < estimated * factor < true * 1.5:
             raise SixposeError(
@@ -65,8 +133,12 @@ def _check_units(path: Path, errors: Sequence[PoseErrors]) -> None:
 
 
 def _write_errors(path: Path, errors: Sequence[PoseErrors]) -> None:
-    rows = [["scene_id", "im_id", "obj_id", *_ERROR_COLUMNS]]
+    has_depth = all(pair.frame.depth_path for pair in errors)
+    rows = [
+        ["scene_id", "im_id", "obj_id", *_ERROR_COLUMNS, *(f"vsd_tau_{i / 20:.2f}" for i in range(1, 11) if has_depth)]
+    ]
     for pair in errors:
         if pair.estimate is not None:
-            rows.append([*map(str, _subject(pair)), *(f"{getattr(pair, name):.6f}" for name in _ERROR_COLUMNS)])
+            values = [getattr(pair, name) for name in _ERROR_COLUMNS] + (list(pair.vsd) if has_depth else [])
+            rows.append([*map(str, _subject(pair)), *(f"{value:.6f}" for value in values)])
     write_bytes(path, "".join(",".join(row) + "\n" for row in rows).encode())

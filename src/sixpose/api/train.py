@@ -8,7 +8,7 @@ from typing import Any
 
 from sixpose.api import parts
 from sixpose.api.arguments import Names, check_choice, choose_objects
-from sixpose.data.bop import Dataset
+from sixpose.data.layouts import open_dataset
 from sixpose.errors import SixposeError, needs_extra
 from sixpose.files import PathLike, refuse_overwriting
 from sixpose.geometry import Camera
@@ -77,7 +77,7 @@ def train(
     if rendered and recipe_settings.uses_real_frames:
         raise SixposeError("these settings need real frames, and training from the meshes alone has none")
     if dataset is not None:
-        source = Dataset(Path(dataset))
+        source = open_dataset(Path(dataset))
         data = (TrainingData.of_meshes if rendered else TrainingData.split)(
             source, choose_objects(source, objects), views
         )

@@ -8,7 +8,7 @@ from typing import Annotated, Any, cast
 from typer import Argument, Exit, Option, Typer
 
 import sixpose
-from sixpose.cli import options, output, own_object
+from sixpose.cli import datasets, options, output, own_object
 
 app = Typer(
     no_args_is_help=True,
@@ -45,9 +45,7 @@ def train(
     distance: options.Distance = None,
     backgrounds: options.Backgrounds = None,
     grey: Annotated[bool, Option("--grey", "--gray", help="For a camera with no colour.")] = False,
-    dataset: Annotated[
-        Path | None, Option(metavar="DIR", help="A dataset in BOP's layout, in place of --mesh.")
-    ] = None,
+    dataset: Annotated[Path | None, Option(metavar="DIR", help="A dataset in any layout, in place of --mesh.")] = None,
     objects: options.Objects = None,
     mesh_only: Annotated[bool, Option("--mesh-only", help="Use the meshes and the camera, and no frame.")] = False,
     method: Annotated[str, Option(help="snap, pvnet, efficientpose, efficientpose:PHI or aae.")] = "snap",
@@ -128,6 +126,8 @@ app.add_typer(own_object.app)
 def evaluate(
     model: options.Model,
     dataset: options.Dataset,
+    split: options.Split = None,
+    targets: options.Targets = None,
     corrupt: Annotated[str, Option(metavar="KIND", help="salt-pepper:AMOUNT or background.")] = "clean",
     limit: options.Limit = None,
     boxes: Annotated[str, Option(metavar="detector|truth", help="Where AAE's or snap's boxes come from.")] = "detector",
@@ -141,6 +141,8 @@ def evaluate(
     evaluation = sixpose.evaluate(
         model,
         dataset,
+        split=split,
+        targets=targets,
         corrupt=corrupt,
         limit=limit,
         boxes=cast(Any, boxes),
@@ -152,16 +154,7 @@ def evaluate(
     output.print_scores(evaluation.to_json(), as_json)
 
 
-@app.command()
-def score(
-    results: Annotated[Path, Argument(help="Poses in BOP's CSV format.")],
-    dataset: options.Dataset,
-    targets: Annotated[Path | None, Option(metavar="FILE", help="A BOP 2019 targets file.")] = None,
-    errors: Annotated[Path | None, Option(metavar="OUT.csv", help="Write each pose's errors.")] = None,
-    as_json: options.Json = False,
-) -> None:
-    """Score any method's results file."""
-    output.print_scores(sixpose.score(results, dataset, targets=targets, errors=errors).to_json(), as_json)
+app.add_typer(datasets.app)
 
 
 @app.command()

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from sixpose.errors import SixposeError
 
 Model = Annotated[Path, Argument(help="A .sixpose file.")]
-Dataset = Annotated[Path, Option(metavar="DIR", help="A dataset in BOP's layout.")]
+Dataset = Annotated[Path, Option(metavar="DIR", help="A dataset in any layout.")]
 Objects = Annotated[str | None, Option(metavar="A,B", help="Names or ids.  [default: all]")]
 Recipe = Annotated[str, Option(metavar="budget|paper", help="Settings for a CPU, or each paper's own.")]
 Minutes = Annotated[float | None, Option(help="Wall time for one model.  [default: 15, or the paper's steps]")]
@@ -31,6 +31,8 @@ Distance = Annotated[str | None, Option(metavar="MIN:MAX", help="How far away, m
 Backgrounds = Annotated[Path | None, Option(metavar="DIR", help="Your photographs, without the objects.")]
 Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
 Results = Annotated[Path | None, Option(metavar="OUT.csv", help="Write the poses in BOP's format.")]
+Split = Annotated[str | None, Option(metavar="NAME", help="A BOP dataset's folder to test on.  [default: test]")]
+Targets = Annotated[Path | None, Option(metavar="FILE", help="A BOP targets file.  [default: the dataset's]")]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on stdout.")]
 
 

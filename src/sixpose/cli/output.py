@@ -14,6 +14,25 @@ if TYPE_CHECKING:
     from sixpose.api.predict import Prediction
     from sixpose.runtime.manifest import Manifest
 
+FORMS = {
+    "add_recall": ("ADD(-S) recall", "{:.2%}"),
+    "add_auc": ("ADD(-S) AUC", "{:.2%}"),
+    "projection_recall": ("2D projection recall", "{:.2%}"),
+    "recall_5cm_5deg": ("5 cm 5° recall", "{:.2%}"),
+    "ar": ("Average recall", "{:.2%}"),
+    "ar_vsd": ("Average recall, VSD", "{:.2%}"),
+    "ar_mssd": ("Average recall, MSSD", "{:.2%}"),
+    "ar_mspd": ("Average recall, MSPD", "{:.2%}"),
+    "ap": ("Detection AP", "{:.2%}"),
+    "median_rotation_error": ("Median rotation error", "{:.2f}°"),
+    "median_translation_error": ("Median translation error", "{:.1f} mm"),
+    "seconds_per_image": ("Mean time an image", "{:.4g} s"),
+    "ms_per_frame": ("Median time a frame", "{:.1f} ms"),
+    "network_ms": ("  in the networks", "{:.1f} ms"),
+    "hardware": ("  on", "{}"),
+}
+"""The label and the format of each score."""
+
 
 def print_training(manifest: Manifest, out: Path) -> None:
     """What was trained, and how well it does on the frames held out."""
@@ -45,7 +64,12 @@ def inspection_text(facts: dict[str, Any]) -> str:
     """What `inspect` found."""
     lines = []
     if facts["kind"] == "dataset":
-        lines += [f"{split}: {count:,} frames" for split, count in facts["frames"].items()]
+        lines += [
+            f"{facts['layout']} layout",
+            *(f"{split}: {count:,} frames" for split, count in facts["frames"].items()),
+        ]
+        lines += [f"Training frames: {facts['training_split']}"] * bool(facts["training_split"])
+        lines += [f"Does not fit: {problem}" for problem in facts["problems"]]
     if facts["kind"] == "model":
         data = facts["data"]
         lines += [
@@ -88,23 +112,36 @@ def print_scores(scores: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print(json.dumps(scores))
         return
+    if scores["targets"] is None:
+        print(f"No scores, since the dataset withholds its true poses. The results are of {scores['frames']} frames.")
+        return
     low, high = scores["add_interval"]
-    rows = [["ADD(-S) recall", f"{scores['add_recall']:.2%} (95% interval {low:.1%} to {high:.1%})"]]
-    if len(scores["add_recall_per_object"]) > 1:
-        rows += [[f"  object {key}", f"{recall:.2%}"] for key, recall in scores["add_recall_per_object"].items()]
-    forms = {
-        "projection_recall": ("2D projection recall", "{:.2%}"),
-        "recall_5cm_5deg": ("5 cm 5° recall", "{:.2%}"),
-        "ar_mssd": ("Average recall, MSSD", "{:.2%}"),
-        "ar_mspd": ("Average recall, MSPD", "{:.2%}"),
-        "median_rotation_error": ("Median rotation error", "{:.2f}°"),
-        "median_translation_error": ("Median translation error", "{:.1f} mm"),
-        "ms_per_frame": ("Time a frame", "{:.1f} ms"),
-        "network_ms": ("  in the networks", "{:.1f} ms"),
-        "hardware": ("  on", "{}"),
-    }
-    rows += [[label, form.format(scores[key])] for key, (label, form) in forms.items() if scores.get(key) is not None]
+    rows = [[label, form.format(scores[key])] for key, (label, form) in FORMS.items() if scores.get(key) is not None]
+    rows[0][1] += f" (95% interval {low:.1%} to {high:.1%})"
     _print_table([*rows, ["Targets with a pose", f"{scores['found']} of {scores['targets']}"]])
+    if len(scores["per_object"]) > 1:
+        titles = {"add_recall": "ADD(-S)", "ar_vsd": "VSD", "ar_mssd": "MSSD", "ar_mspd": "MSPD", "ap": "AP"}
+        keys = [key for key in titles if scores[key] is not None]
+        print()
+        _print_table(
+            [["Object", "Targets", *(titles[key] for key in keys)]]
+            + [
+                [i, str(own["targets"]), *(f"{own[key] or 0:.2%}" for key in keys)]
+                for i, own in scores["per_object"].items()
+            ]
+        )
+
+
+def print_differences(names: Sequence[str], scores: Sequence[dict[str, Any]], changes: dict[str, Any]) -> None:
+    """Two files' recalls side by side."""
+    rows = [["", *names, "Difference", "95% interval", ""]]
+    for key, change in changes.items():
+        interval = "{:+.2%} to {:+.2%}".format(*change["interval"])
+        verdict = "beyond chance" if change["beyond_chance"] else "within chance"
+        rows.append(
+            [FORMS[key][0], *(f"{each[key]:.2%}" for each in scores), f"{change['difference']:+.2%}", interval, verdict]
+        )
+    _print_table(rows)
 
 
 def print_comparison(comparison: Comparison) -> None:

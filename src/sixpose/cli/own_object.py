@@ -18,7 +18,7 @@ Folder = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
 def inspect(
     path: Annotated[Path, Argument(help="A mesh, a dataset's folder, or a .sixpose file.")],
     sheet: Annotated[
-        Path | None, Option(metavar="IMAGE", help="Write views of each object and its symmetries.")
+        Path | None, Option(metavar="IMAGE", help="Write views of objects, or a dataset's labels.")
     ] = None,
     units: options.Units = None,
     up: options.Up = None,

@@ -1,49 +1,38 @@
 """Datasets in BOP's layout."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 
 from sixpose.data.bop_files import ModelInfo, TargetEntry, mesh_name, read_checked
 from sixpose.data.bop_scene import read_scene
 from sixpose.data.catalog import recognise
+from sixpose.data.dataset import Dataset, Split
 from sixpose.data.meshes import read_mesh
+from sixpose.data.splits import LINEMOD_SHARE, describe_split, listed_frames, spread_views
 from sixpose.errors import SixposeError, about_file
 from sixpose.geometry import Camera, Frame, ObjectModel
 
-Split = Literal["train", "test"]
-
 # Of the folders that a split may have, the first that exists is read.
 _SPLIT_FOLDERS = {
-    "train": ("train", "train_real", "train_primesense", "train_pbr"),
-    "test": ("test", "test_primesense"),
+    "train": ("train", "train_real", "train_primesense", "train_pbr", "train_*"),
+    "test": ("test", "test_primesense", "test_*", "val", "val_*"),
 }
 
 
-@dataclass(frozen=True)
-class Target:
-    """The task of finding `count` instances of one object in one test frame."""
+class BopDataset(Dataset):
+    """With no training split, a test scene lends the frames in its `train.txt`; LineMOD's always lend some."""
 
-    scene_id: int
-    image_id: int
-    object_id: int
-    count: int
+    layout = "BOP"
 
-
-class Dataset:
-    """A folder in BOP's layout. Meshes and splits are read when first asked for, and kept."""
-
-    def __init__(self, root: Path) -> None:
-        if not root.is_dir():
-            raise SixposeError(f"{root}: {'not a folder' if root.exists() else 'no such folder'}")
-        self.root = root
-        self.name = root.resolve().name
-        folders = [root / name for name in ("models", "models_cad", "models_eval")]
-        folders = [folder for folder in folders if (folder / "models_info.json").exists()]
+    def __init__(self, root: Path, test_split: str | None = None) -> None:
+        """`test_split` is the folder to test on, with or without its type: `test`, `test_kinect` or `val`."""
+        super().__init__(root)
+        folders = model_folders(root)
         if not folders:
             raise SixposeError(f"{root}: not a dataset in BOP's layout: it has no models/models_info.json")
         self._models_folder = folders[0]
@@ -51,7 +40,7 @@ class Dataset:
         self._infos = _read_infos(self._models_folder)
         self.object_ids = sorted(self._infos)
         self._models: dict[tuple[Path, int], ObjectModel] = {}
-        self._frames: dict[Split, list[Frame]] = {}
+        self._scene, self._test_split = cache(read_scene), test_split
 
     def object_name(self, object_id: int) -> str:
         """The name in `models_info.json`, else the object's name in LineMOD, else its id."""
@@ -60,18 +49,6 @@ class Dataset:
         info = self._infos[object_id]
         known = recognise(object_id, info.diameter)
         return info.name or (known.name if known else str(object_id))
-
-    def find_objects(self, names: Sequence[str | int]) -> list[int]:
-        """The ids of objects given by name, in any letter case, or by id: in order, and each once."""
-        by_name = {self.object_name(object_id).casefold(): object_id for object_id in self.object_ids}
-        found = []
-        for name in names:
-            text = str(name).strip().casefold()
-            object_id = int(text) if text.isdecimal() and int(text) in self._infos else by_name.get(text)
-            if object_id is None:
-                raise self._unknown(name)
-            found.append(object_id)
-        return list(dict.fromkeys(found))
 
     def model(self, object_id: int) -> ObjectModel:
         """The mesh to render and train with."""
@@ -82,12 +59,12 @@ class Dataset:
         return self._read_model(self._eval_folder, object_id)
 
     def camera(self) -> Camera:
-        """The camera in `camera.json`, or where there is none, that of the first training frame."""
-        path = self.root / "camera.json"
-        if not path.exists():
-            if "train" not in self.splits:
+        """The camera in `camera.json` or the first `camera_TYPE.json`, or else that of the first training frame."""
+        path = min(self.root.glob("camera*.json"), key=lambda each: (each.stem != "camera", each), default=None)
+        if path is None:
+            if self._folder("train") is None:
                 raise SixposeError(f"{self.root}: no camera.json, and no train/ folder to take a camera from")
-            return self.frames("train")[0].camera
+            return self.frames("train", [min(self._scenes("train"))])[0].camera
         camera = Camera.read(path)
         if not camera.width:
             raise SixposeError(f"{path}: no width and height")
@@ -96,48 +73,64 @@ class Dataset:
     @property
     def splits(self) -> list[Split]:
         """Those that it has."""
-        return [s for s in get_args(Split) if any((self.root / name).is_dir() for name in _SPLIT_FOLDERS[s])]
+        return [split for split in get_args(Split) if self._folder(split) or (split == "train" and self.lent)]
 
-    def frames(self, split: Split) -> list[Frame]:
-        """The frames of a split, by scene and image id. No image is decoded."""
-        if split not in self._frames:
-            folder = next(filter(Path.is_dir, (self.root / name for name in _SPLIT_FOLDERS[split])), None)
-            if folder is None:
-                hint = "; train can use the meshes alone, with --mesh-only" * (split == "train")
-                raise SixposeError(f"{self.root}: no {split}/ folder{hint}")
-            scenes = {int(path.name): path for path in folder.glob("*") if path.name.isdecimal()}
-            if not scenes:
-                raise SixposeError(f"{folder}: no scene folders, such as 000001/")
-            self._frames[split] = [frame for _, scene in sorted(scenes.items()) for frame in read_scene(scene)]
-        return list(self._frames[split])
+    @property
+    def training_split(self) -> str:
+        """How its training frames were chosen, in words."""
+        if folder := self._folder("train"):
+            return f"the dataset's {folder.name}/"
+        scenes = self._scenes("test")
+        return describe_split({(scenes[scene] / "train.txt").is_file() for scene, _ in self.lent}, LINEMOD_SHARE)
 
-    def targets(self, path: Path | None = None) -> list[Target]:
-        """The targets in a file: by default `test_targets_bop19.json`, or else every test annotation."""
-        annotated = Counter(
-            (frame.scene_id, frame.image_id, annotation.object_id)
-            for frame in self.frames("test")
-            for annotation in frame.annotations
-        )
-        if not annotated:
-            raise SixposeError(f"{self.root}: the test split has no true poses (scene_gt.json)")
-        if path is None:
-            path = self.root / "test_targets_bop19.json"
-            if not path.exists():
-                return [Target(*key, count) for key, count in annotated.items()]
-        targets: dict[tuple[int, int, int], Target] = {}
-        for entry in read_checked(path, list[TargetEntry]):
-            key = (entry.scene_id, entry.im_id, entry.obj_id)
-            target = Target(*key, entry.inst_count)
-            place = f"{path}: scene {entry.scene_id}, image {entry.im_id}, object {entry.obj_id}"
-            if target.count > annotated[key]:
-                raise SixposeError(
-                    f"{place}: inst_count is {target.count}, but {self.name} has {annotated[key]} true poses"
-                )
-            if targets.setdefault(key, target) != target:
-                raise SixposeError(f"{place}: listed twice, with different counts")
-        if not targets:
-            raise SixposeError(f"{path}: no targets")
-        return list(targets.values())
+    @property
+    def targets_file(self) -> Path | None:
+        """The dataset's own, if it has one for the split that is tested on."""
+        folder = self._folder("test")
+        return super().targets_file if folder is None or folder.name.startswith("test") else None
+
+    @cached_property
+    def lent(self) -> set[tuple[int, int]]:
+        """The scene and image ids of the test frames that stand in for a training split."""
+        if self._folder("train") or not self._folder("test"):
+            return set()
+        lent, entries = set(), read_checked(self.targets_file, list[TargetEntry]) if self.targets_file else []
+        for scene, folder in self._scenes("test").items():
+            if (folder / "train.txt").is_file():
+                numbers = listed_frames(folder / "train.txt", [frame.image_id for frame in self._scene(folder)])
+            elif scene in self._infos and recognise(scene, self._infos[scene].diameter):
+                frames, tested = self._scene(folder), {entry.im_id for entry in entries if entry.scene_id == scene}
+                own = all(each.object_id == scene for frame in frames for each in frame.annotations)
+                free = [frame for frame in frames if own and frame.image_id not in tested]
+                numbers = spread_views(free, int(LINEMOD_SHARE * len(frames)))
+            else:
+                continue
+            lent |= {(scene, number) for number in numbers}
+        return lent
+
+    def frames(self, split: Split, scenes: Collection[int] | None = None) -> list[Frame]:
+        """The frames of a split, or of some of its scenes, by scene and image id. No image is decoded."""
+        if split == "train" and self.lent:
+            return [frame for frame in self.frames("test", scenes) if (frame.scene_id, frame.image_id) in self.lent]
+        folders = [folder for scene, folder in self._scenes(split).items() if scenes is None or scene in scenes]
+        return [frame for folder in folders for frame in self._scene(folder)]
+
+    def _folder(self, split: Split) -> Path | None:
+        name = self._test_split if split == "test" else None
+        patterns = (name, f"{name}_primesense", f"{name}_*") if name else _SPLIT_FOLDERS[split]
+        return next((path for each in patterns for path in sorted(self.root.glob(each)) if path.is_dir()), None)
+
+    def _scenes(self, split: Split) -> dict[int, Path]:
+        folder = self._folder(split)
+        if folder is None:
+            hint = "; train can use the meshes alone, with --mesh-only" * (split == "train")
+            raise SixposeError(
+                f"{self.root}: no {self._test_split if split == 'test' and self._test_split else split}/ folder{hint}"
+            )
+        scenes = {int(path.name): path for path in folder.glob("*") if path.name.isdecimal()}
+        if not scenes:
+            raise SixposeError(f"{folder}: no scene folders, such as 000001/")
+        return dict(sorted(scenes.items()))
 
     def _read_model(self, folder: Path, object_id: int) -> ObjectModel:
         if (folder, object_id) not in self._models:
@@ -157,10 +150,11 @@ class Dataset:
             )
         return self._models[folder, object_id]
 
-    def _unknown(self, name: str | int) -> SixposeError:
-        names = {object_id: self.object_name(object_id) for object_id in self.object_ids}
-        there = ", ".join(name if name == str(key) else f"{name} ({key})" for key, name in names.items())
-        return SixposeError(f"{self.root}: no object {name!r}; it has {there}")
+
+def model_folders(root: Path) -> list[Path]:
+    """Those of a dataset that have a `models_info.json`, the one to train with first."""
+    folders = [root / name for name in ("models", "models_cad", "models_reconst", "models_eval")]
+    return [folder for folder in folders if (folder / "models_info.json").exists()]
 
 
 def _read_infos(folder: Path) -> dict[int, ModelInfo]:

@@ -1,7 +1,8 @@
 """The JSON files of BOP's layout: what each must hold, under BOP's own keys."""
 
+from functools import cache
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 import numpy as np
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
@@ -61,6 +62,7 @@ class SceneCamera(ImageSize):
     """An image in `scene_camera.json`."""
 
     cam_K: Matrix3
+    depth_scale: Annotated[Number, Field(ge=0)] = 1
 
 
 class Truth(BaseModel):
@@ -79,20 +81,30 @@ class TruthInfo(BaseModel):
 
 
 class TargetEntry(BaseModel):
-    """An entry of a targets file."""
+    """An entry of a targets file. BOP 2024's name only a frame."""
 
     scene_id: NonNegativeInt
     im_id: NonNegativeInt
-    obj_id: NonNegativeInt
-    inst_count: PositiveInt
+    obj_id: NonNegativeInt | None = None
+    inst_count: PositiveInt | None = None
 
 
 def read_checked(path: Path, shape: type[Content]) -> Content:
     """The content of a JSON file, which must have the given type."""
+    return checked(path, read_json(path), shape)
+
+
+def checked(path: Path, content: object, shape: type[Content]) -> Content:
+    """What was read from a file, which must have the given type."""
     try:
-        return TypeAdapter(shape).validate_python(read_json(path))
+        return _adapter(cast(Any, shape)).validate_python(content)
     except ValidationError as error:
         raise SixposeError(f"{path}: {describe(error)}") from error
+
+
+@cache
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
 
 
 def mesh_name(object_id: int) -> str:

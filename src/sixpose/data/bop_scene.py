@@ -9,15 +9,18 @@ from sixpose.data.images import image_size, list_images
 from sixpose.errors import SixposeError
 from sixpose.geometry import Annotation, Camera, Frame, Pose
 
+SCORED_SENSORS = ("_3dlong", "_xyz", "_photoneo")
+
 
 def read_scene(folder: Path) -> list[Frame]:
     """The frames of `DATASET/SPLIT/SCENE`, by image id. Scoring needs no images, so they may be absent."""
-    cameras_path = folder / "scene_camera.json"
+    sensor = _sensor(folder)
+    cameras_path = folder / f"scene_camera{sensor}.json"
     cameras = read_checked(cameras_path, dict[int, SceneCamera])
-    annotations = _read_annotations(folder)
+    annotations = _read_annotations(folder, sensor)
     if lacking := annotations.keys() - cameras.keys():
         raise SixposeError(f"{cameras_path}: no camera for image {min(lacking)}, which scene_gt.json lists")
-    images = _find_images(folder)
+    images, depths = _find_images(folder, f"rgb{sensor}", f"gray{sensor}"), _find_images(folder, f"depth{sensor}")
     size = (0, 0) if all(entry.width and entry.height for entry in cameras.values()) else _size(folder, images)
     frames = []
     for image_id, entry in sorted(cameras.items()):
@@ -26,12 +29,21 @@ def read_scene(folder: Path) -> list[Frame]:
         except SixposeError as error:
             raise SixposeError(f"{cameras_path}: image {image_id}: {error}") from error
         path = images.get(image_id) or folder / "rgb" / f"{image_id:06d}.png"
-        frames.append(Frame(int(folder.name), image_id, path, camera, annotations.get(image_id, ())))
+        labels = annotations.get(image_id, ())
+        frames.append(Frame(int(folder.name), image_id, path, camera, labels, depths.get(image_id), entry.depth_scale))
     return frames
 
 
-def _read_annotations(folder: Path) -> dict[int, tuple[Annotation, ...]]:
-    truths_path, infos_path = folder / "scene_gt.json", folder / "scene_gt_info.json"
+def _sensor(folder: Path) -> str:
+    """In a scene that several sensors took, the suffix of the one that BOP scores, or else of the first."""
+    if (folder / "scene_camera.json").exists():
+        return ""
+    found = sorted(path.stem.removeprefix("scene_camera") for path in folder.glob("scene_camera_*.json"))
+    return next((name for name in SCORED_SENSORS if name in found), found[0] if found else "")
+
+
+def _read_annotations(folder: Path, sensor: str) -> dict[int, tuple[Annotation, ...]]:
+    truths_path, infos_path = folder / f"scene_gt{sensor}.json", folder / f"scene_gt_info{sensor}.json"
     if not truths_path.exists():  # Some datasets withhold the poses of their test images.
         return {}
     infos = read_checked(infos_path, dict[int, list[TruthInfo]]) if infos_path.exists() else {}
@@ -42,7 +54,7 @@ def _read_annotations(folder: Path) -> dict[int, tuple[Annotation, ...]]:
             raise SixposeError(
                 f"{infos_path}: image {image_id} has {len(details)} instances, but {len(truths)} in {truths_path.name}"
             )
-        if any(abs(np.linalg.det(np.reshape(truth.cam_R_m2c, (3, 3))) - 1) > 0.1 for truth in truths):
+        if (np.abs(np.linalg.det(np.reshape([truth.cam_R_m2c for truth in truths], (-1, 3, 3))) - 1) > 0.1).any():
             raise SixposeError(f"{truths_path}: image {image_id}: cam_R_m2c is not a rotation")
         annotations[image_id] = tuple(map(_annotation, truths, details))
     return annotations
@@ -53,8 +65,8 @@ def _annotation(truth: Truth, info: TruthInfo) -> Annotation:
     return Annotation(truth.obj_id, pose, info.visib_fract, box_from_bop(info.bbox_obj))
 
 
-def _find_images(folder: Path) -> dict[int, Path]:
-    for stream in (folder / "rgb", folder / "gray"):
+def _find_images(folder: Path, *names: str) -> dict[int, Path]:
+    for stream in (folder / name for name in names):
         if stream.is_dir():
             return {int(path.stem): path for path in list_images(stream) if path.stem.isdecimal()}
     return {}

@@ -1,4 +1,4 @@
-"""The LineMOD objects, and the figures that the review published for them.
+"""The LineMOD objects, the figures that the review published for them, and BOP's rules for single datasets.
 
 All of it stands in `catalog.json`. An accuracy there is a list in the order of `conditions`, which ends
 where the review has no more figures.
@@ -8,6 +8,8 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+import numpy as np
 
 from sixpose.files import read_json
 
@@ -37,12 +39,32 @@ class KnownObject:
     """Whether ADD(-S) means ADD-S for it."""
 
 
-def recognise(object_id: int, diameter: float) -> KnownObject | None:
+OBJECTS = [KnownObject(*(entry[key] for key in ("id", "name", "diameter", "symmetric"))) for entry in _TABLE["objects"]]
+TRAINS_ON_TEST_FRAMES: list[str] = _TABLE["trains_on_test_frames"]
+"""The BOP datasets whose only photographs are their test split's."""
+LINEMOD_K = np.reshape(_TABLE["camera"], (3, 3)).astype(np.float64)
+
+
+def recognise(object_id: int, diameter: float, rounding: float = 0.01) -> KnownObject | None:
     """The LineMOD object with that id and diameter (mm). Other datasets use the same ids."""
-    for entry in _TABLE["objects"]:
-        if entry["id"] == object_id and math.isclose(entry["diameter"], diameter, abs_tol=0.01):
-            return KnownObject(entry["id"], entry["name"], entry["diameter"], entry["symmetric"])
-    return None
+    return next(
+        (o for o in OBJECTS if o.id == object_id and math.isclose(o.diameter, diameter, abs_tol=rounding)), None
+    )
+
+
+def named(name: str) -> KnownObject | None:
+    """The LineMOD object that a folder of that name holds."""
+    return next((each for each in OBJECTS if each.name == _TABLE["other_names"].get(name.lower(), name.lower())), None)
+
+
+def vsd_tolerance(dataset: str) -> float:
+    """How far behind the measured depth a surface is still visible in a BOP dataset of that name, mm."""
+    return _TABLE["vsd_tolerance"].get(dataset.lower(), _TABLE["vsd_tolerance"]["usual"])
+
+
+def most_detections(dataset: str) -> int:
+    """The estimates of one image that count in 6D detection on a BOP dataset of that name."""
+    return _TABLE["most_detections"].get(dataset.lower(), _TABLE["most_detections"]["usual"])
 
 
 def published_accuracy(method: str, object_name: str, dataset: Benchmark, condition: str) -> float | None:

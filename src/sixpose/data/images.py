@@ -51,6 +51,12 @@ def read_image(path: Path) -> np.ndarray:
         return np.array(image if image.mode == "RGB" else image.convert("RGB"))
 
 
+def read_values(path: Path) -> np.ndarray:
+    """The numbers in an image file as they are, (H, W) or (H, W, C)."""
+    with _opened(path) as image:
+        return np.array(image)
+
+
 def image_size(path: Path) -> tuple[int, int]:
     """The width and height of an image file in px, from its header alone."""
     with _opened(path) as image:

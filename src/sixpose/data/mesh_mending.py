@@ -17,6 +17,7 @@ from sixpose.geometry.polygons import triangulated
 _PLY_TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 _PLY_TYPES |= {"float": "f4", "double": "f8"}
 _PLY_TYPES |= {np.dtype(code).name: code for code in _PLY_TYPES.values()}
+_BARE = {"x", "y", "z", "nx", "ny", "nz"}
 _PLY_LAYOUT = re.compile(
     r"format (\w+).*?element vertex (\d+)\s+(?P<vertex>(?:property \w+ \w+\s+)+)element face (\d+)\s+"
     r"property list (\w+) (\w+) vertex_ind\w+\s+((?:property \w+ \w+\s+)*)(element|$)",
@@ -78,12 +79,31 @@ def mended_ply(content: bytes, header: bytes) -> bytes:
     """With triangles for faces, if its faces follow its vertices and hold no other list."""
     if b"format ascii" in header:
         _check_ascii_length(content, header)
-    layout = _PLY_LAYOUT.search(re.sub(r"(?m)^(comment|obj_info).*\n", "", header.decode("latin-1")))
+    layout = _layout(header)
     if not layout:
         return content
     body = content[content.index(b"\n", len(header)) + 1 :]
     body, count = (_ascii_triangles if layout[1] == "ascii" else _binary_triangles)(body, layout)
     return re.sub(rb"element face \d+", b"element face %d" % count, header) + b"end_header\n" + body
+
+
+def bare_triangles(content: bytes) -> tuple[np.ndarray, np.ndarray] | None:
+    """The vertices (V, 3) and faces (F, 3) of a binary PLY that has no colours and only triangles; otherwise None.
+
+    BOP's evaluation meshes are such, and importing trimesh takes as long as scoring on them does.
+    """
+    header, _, body = content.partition(b"end_header\n")
+    layout = _layout(header[:4096])
+    if not layout or layout[1] == "ascii" or layout[7] or layout[8] or set(layout["vertex"].split()[2::3]) - _BARE:
+        return None
+    try:
+        point, length, index, _ = _types(layout)
+        points = np.frombuffer(body, point, int(layout[2]))
+        faces = np.frombuffer(body, [("length", length), ("corners", index, 3)], offset=points.nbytes)
+        vertices = np.column_stack([points[axis] for axis in "xyz"]).astype(np.float64)
+    except (KeyError, ValueError):
+        return None
+    return (vertices, faces["corners"]) if len(faces) == int(layout[4]) and (faces["length"] == 3).all() else None
 
 
 class Materials:
@@ -144,18 +164,24 @@ def _ascii_triangles(body: bytes, layout: re.Match[str]) -> tuple[bytes, int]:
     return b"\n".join([*lines[:first], *faces, *lines[first + count :], b""]), len(faces)
 
 
-def _binary_triangles(body: bytes, layout: re.Match[str]) -> tuple[bytes, int]:
+def _layout(header: bytes) -> re.Match[str] | None:
+    return _PLY_LAYOUT.search(re.sub(r"(?m)^(comment|obj_info).*\n", "", header.decode("latin-1")))
+
+
+def _types(layout: re.Match[str]) -> tuple[np.dtype[Any], ...]:
+    """Of a vertex, of a face's number of corners, of each corner, and of the rest of a face."""
+
     def record(properties: str) -> np.dtype[Any]:
         words = properties.split()
         return np.dtype([(name, order + _PLY_TYPES[kind]) for kind, name in zip(words[1::3], words[2::3], strict=True)])
 
-    order, count = ">" if "big" in layout[1] else "<", int(layout[4])
-    length, index, rest = (
-        np.dtype(order + _PLY_TYPES[layout[5]]),
-        np.dtype(order + _PLY_TYPES[layout[6]]),
-        record(layout[7]),
-    )
-    points = np.frombuffer(body, record(layout["vertex"]), int(layout[2]))
+    order = ">" if "big" in layout[1] else "<"
+    return record(layout["vertex"]), *(np.dtype(order + _PLY_TYPES[layout[i]]) for i in (5, 6)), record(layout[7])
+
+
+def _binary_triangles(body: bytes, layout: re.Match[str]) -> tuple[bytes, int]:
+    (point, length, index, rest), count = _types(layout), int(layout[4])
+    points = np.frombuffer(body, point, int(layout[2]))
     place = start = points.nbytes
     if len(body) - start == count * (length.itemsize + 3 * index.itemsize + rest.itemsize):
         return body, count

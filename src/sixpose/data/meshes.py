@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -37,8 +38,10 @@ def read_mesh(
     content = read_bytes(path)
     if not content:
         raise SixposeError(f"{path}: the file is empty")
-    mesh, header = _parse(path, content, colours)
-    vertices, faces = np.asarray(mesh.vertices), np.asarray(mesh.faces)
+    plain = mending.bare_triangles(content) if path.suffix.lower() == ".ply" else None
+    if plain is None:
+        mesh, header = _parse(path, content, colours)
+    vertices, faces = plain or (np.asarray(mesh.vertices), np.asarray(mesh.faces))
     if not len(faces):
         raise SixposeError(f"{path}: no faces; the file is truncated, or is not a surface mesh")
     if len(faces) > MAX_FACES:
@@ -51,7 +54,12 @@ def read_mesh(
         raise SixposeError(f"{path}: all vertices are at one point")
     size = diameter or diameter_of(vertices)
     return ObjectModel(
-        object_id, name or path.stem, vertices, faces, size, **(_appearance(path, mesh, header) if colours else {})
+        object_id,
+        name or path.stem,
+        vertices,
+        faces,
+        size,
+        **(_appearance(path, mesh, header) if colours and not plain else {}),
     )
 
 
@@ -92,7 +100,7 @@ def _parse(path: Path, content: bytes, textures: bool) -> tuple[Any, bytes]:
             if kind == "off":
                 kind, content = "ply", mending.off_as_ply(content)
             header = content.partition(b"end_header")[0] if kind == "ply" else b""
-            menders = {
+            menders: dict[str, Callable[[bytes], bytes]] = {
                 "stl": mending.mended_stl,
                 "obj": mending.mended_obj,
                 "ply": partial(mending.mended_ply, header=header),

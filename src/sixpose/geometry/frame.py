@@ -19,6 +19,8 @@ class Annotation:
     """0 to 1, if the dataset states it."""
     box: np.ndarray | None = None
     """The whole outline's (left, top, right, bottom) in px, if the dataset states it."""
+    mask: Path | None = None
+    """An image that is not 0 where it is visible, if a layout other than BOP's has one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,9 @@ class Frame:
     path: Path
     camera: Camera
     annotations: tuple[Annotation, ...] = ()
+    depth_path: Path | None = None
+    depth_scale: float = 1.0
+    """From the depth image's values to mm."""
 
 
 @dataclass(frozen=True, eq=False)

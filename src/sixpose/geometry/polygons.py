@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 
-def triangulated(vertices: np.ndarray, polygons: Sequence[Sequence[int]]) -> list[list[tuple[int, int, int]]]:
+def triangulated(
+    vertices: np.ndarray, polygons: Sequence[Sequence[int] | np.ndarray]
+) -> list[list[tuple[int, int, int]]]:
     """For each polygon of indices into vertices (V, 3), triangles that cover it, as places in that polygon."""
     sizes = np.array([len(polygon) for polygon in polygons])
     fans = {size: [(0, i, i + 1) for i in range(1, size - 1)] for size in set(sizes.tolist())}
     triangles = [fans[size] for size in sizes]
     for size in (size for size in fans if size > 3):
-        chosen = np.flatnonzero(sizes == size)
+        chosen = np.flatnonzero(sizes == size).tolist()
         corners = vertices[np.array([polygons[i] for i in chosen])]
         arms = corners[:, 1:] - corners[:, :1]
         blades = np.cross(arms[:, :-1], arms[:, 1:])

@@ -110,6 +110,7 @@ class Job:
             views=self.data.views,
             validation_frames=validation_frames,
             validation_error=error if math.isfinite(error) else None,
+            split=self.data.dataset.training_split if self.data.dataset and self.data.frames else None,
             renders=renders,
             adapted_from=self.start.manifest.job if self.start else None,
         )

@@ -4,32 +4,38 @@ Neither rotation is assumed to be orthonormal: Occlusion LineMOD's true ones are
 """
 
 import math
-from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
 from sixpose.geometry import Camera, ObjectModel, Pose
-from sixpose.geometry.rotations import axis_angle_to_matrix
+from sixpose.geometry.rotations import axis_angle_to_matrix, nearest_rotation
+from sixpose.metrics import kernels
 
 CONTINUOUS_STEPS = math.ceil(math.pi / 0.01)
 """The turns that stand for a continuous symmetry, between which no vertex moves more than 0.01 d."""
 
-_PROBES = 64
-"""How many vertices give a lower bound on the error under each symmetry."""
+
+def distances(estimate: Pose, truth: Pose, model: ObjectModel, camera: Camera | None = None) -> tuple[float, float]:
+    """ADD and MSSD in mm; or with a camera, the projection error and MSPD in px."""
+    points, twins = _prepared(model)
+    estimated, true = _affine(estimate), _affine(truth)
+    if camera is not None:
+        K = camera.K
+        estimated, true = K @ estimated, K @ true
+    return kernels.distances(points, estimated, true @ twins, camera is not None)
 
 
 def add(estimate: Pose, truth: Pose, model: ObjectModel) -> float:
     """The mean distance between a vertex's two positions, mm."""
-    return float(_distances(estimate.apply(model.vertices), truth.apply(model.vertices)).mean())
+    return distances(estimate, truth, model)[0]
 
 
 def add_s(estimate: Pose, truth: Pose, model: ObjectModel) -> float:
     """The mean distance from a true vertex to the nearest estimated one, mm. BOP calls it ADI."""
-    from scipy.spatial import KDTree  # Slow to import, and only symmetric objects need it.
-
-    # The tree serves one query, so it is built the quick way.
-    tree = KDTree(estimate.apply(model.vertices), leafsize=32, balanced_tree=False, compact_nodes=False)
-    return float(tree.query(truth.apply(model.vertices))[0].mean())
+    # Boxes are tightest along the axes by which the points were grouped, so turn the estimate back onto those.
+    back = nearest_rotation(estimate.R).T if estimate.is_finite else np.eye(3)
+    return kernels.mean_nearest(_grouped(model), len(model.vertices), back @ _affine(truth), back @ _affine(estimate))
 
 
 def add_or_s(estimate: Pose, truth: Pose, model: ObjectModel) -> float:
@@ -39,29 +45,28 @@ def add_or_s(estimate: Pose, truth: Pose, model: ObjectModel) -> float:
 
 def projection_error(estimate: Pose, truth: Pose, model: ObjectModel, camera: Camera) -> float:
     """The mean distance between a vertex's two projections, px. Symmetries are not considered."""
-    estimated, true = (camera.project(pose.apply(model.vertices)) for pose in (estimate, truth))
-    return float(_distances(estimated, true).mean())
+    return distances(estimate, truth, model, camera)[0]
 
 
 def rotation_error(estimate: Pose, truth: Pose) -> float:
     """The angle between the rotations, degrees. Symmetries are not considered."""
     cosine = (np.trace(estimate.R @ np.linalg.inv(truth.R)) - 1) / 2
-    return float(np.degrees(np.arccos(np.clip(cosine, -1, 1))))
+    return math.degrees(math.acos(min(max(cosine, -1), 1)))
 
 
 def translation_error(estimate: Pose, truth: Pose) -> float:
     """The distance between the two positions of the model's origin, mm."""
-    return float(np.linalg.norm(estimate.t - truth.t))
+    return math.dist(estimate.t, truth.t)
 
 
 def mssd(estimate: Pose, truth: Pose, model: ObjectModel) -> float:
     """The largest distance between a vertex's two positions, under the symmetry that makes it least, mm."""
-    return _least_largest_distance(estimate, truth, model, lambda points: points)
+    return distances(estimate, truth, model)[1]
 
 
 def mspd(estimate: Pose, truth: Pose, model: ObjectModel, camera: Camera) -> float:
     """The largest distance between a vertex's two projections, under the symmetry that makes it least, px."""
-    return _least_largest_distance(estimate, truth, model, camera.project)
+    return distances(estimate, truth, model, camera)[1]
 
 
 def symmetry_transforms(model: ObjectModel) -> np.ndarray:
@@ -77,26 +82,29 @@ def symmetry_transforms(model: ObjectModel) -> np.ndarray:
     return (turns.reshape(-1, 1, 4, 4) @ discrete).reshape(-1, 4, 4)
 
 
-def _least_largest_distance(
-    estimate: Pose, truth: Pose, model: ObjectModel, view: Callable[[np.ndarray], np.ndarray]
-) -> float:
-    estimated = view(estimate.apply(model.vertices))
-    twins = truth.matrix[:3] @ symmetry_transforms(model)
-
-    def largest(twins: np.ndarray, step: int) -> np.ndarray:
-        true = model.vertices[::step] @ twins[..., :3].swapaxes(-1, -2) + twins[..., None, :, 3]
-        return _distances(estimated[::step], view(true)).max(axis=-1)
-
-    # A few vertices bound each symmetry's error from below, which rules out nearly all of a continuous one.
-    bounds = largest(twins, max(len(estimated) // _PROBES, 1))
-    least = math.inf
-    for index in np.argsort(bounds):
-        if bounds[index] >= least:
-            break
-        least = min(least, float(largest(twins[index], 1)))
-    return least
+def _affine(pose: Pose) -> np.ndarray:
+    matrix = np.empty((3, 4))
+    matrix[:, :3], matrix[:, 3] = pose.R, pose.t
+    return matrix
 
 
-def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    difference = a - b
-    return np.sqrt(np.einsum("...i,...i", difference, difference))
+@lru_cache(64)
+def _prepared(model: ObjectModel) -> tuple[np.ndarray, np.ndarray]:
+    return np.ascontiguousarray(model.vertices.T), symmetry_transforms(model)
+
+
+@lru_cache(64)
+def _grouped(model: ObjectModel) -> np.ndarray:
+    """The vertices (3, N), halved again and again along their longest side. The last fills up its group."""
+    parts, waiting = [], [model.vertices]
+    while waiting:
+        points = waiting.pop()
+        if len(points) <= kernels.GROUP:
+            parts.append(points)
+            continue
+        half = kernels.GROUP * math.ceil(len(points) / kernels.GROUP / 2)
+        points = points[points[:, (points.max(axis=0) - points.min(axis=0)).argmax()].argpartition(half)]
+        waiting += [points[half:], points[:half]]
+    return np.ascontiguousarray(
+        np.pad(np.concatenate(parts), ((0, -len(model.vertices) % kernels.GROUP), (0, 0)), "edge").T
+    )

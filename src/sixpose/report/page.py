@@ -15,18 +15,11 @@ from sixpose.study.records import Example, Rank, Role, Row, Study
 
 def write_report(study: Study, path: Path) -> None:
     """Write the study as a self-contained web page, whole or not at all."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("sixpose.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
-
     rows = study.rows
     objects = scores.objects(rows)
-    page = environment.get_template("report.html").render(
+    write_page(
+        path,
+        "report.html",
         methods=scores.distinct(row.method for row in rows),
         objects=objects,
         datasets={role: _dataset_names(rows, role) for role in get_args(Role)},
@@ -48,7 +41,19 @@ def write_report(study: Study, path: Path) -> None:
         review=catalog.REVIEW,
         review_hardware=catalog.REVIEW_HARDWARE,
     )
-    files.write_bytes(path, page.encode())
+
+
+def write_page(path: Path, template: str, **values: object) -> None:
+    """Fill a template, in which all text stays text, and write it whole or not at all."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("sixpose.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    files.write_bytes(path, environment.get_template(template).render(**values).encode(errors="replace"))
 
 
 def _dataset_names(rows: Sequence[Row], role: Role) -> str:

@@ -1,12 +1,13 @@
 """The report's plots, as SVG to put inline. Their legends are HTML, which wraps on a narrow screen."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -36,7 +37,7 @@ _STYLE = {
 class Series:
     """How an entrant looks in every plot: `marker` is matplotlib's name for the shape of `glyph`."""
 
-    entrant: scores.Entrant
+    label: str
     colour: str
     marker: str
     glyph: str
@@ -50,6 +51,19 @@ class Plot:
     svg: str
     legend: list[Series]
     has_published: bool = False
+    has_bars: bool = True
+
+
+def curves(
+    title: str, x_label: str, y_label: str, lines: Mapping[str, tuple[np.ndarray, np.ndarray]], marked: bool = False
+) -> Plot:
+    """A line through the points x (N,) and percent (N,) of each name."""
+    legend = [_series(name, place) for place, name in enumerate(lines)]
+    with _accuracy_axes(x_label) as axes:
+        axes.set_ylabel(y_label)
+        for series, (x, y) in zip(legend, lines.values(), strict=True):
+            axes.plot(x, y, color=series.colour, marker=series.marker, markevery=1 if marked else 20, linewidth=2)
+        return Plot(title, _svg(axes), legend, has_bars=False)
 
 
 def accuracy_against_noise(rows: Sequence[Row]) -> list[Plot]:
@@ -66,11 +80,11 @@ def accuracy_against_time(rows: Sequence[Row]) -> list[Plot]:
         return []
     legend = _legend(rows, clean)
     with _accuracy_axes("Time end to end, ms a frame") as axes:
-        for series in legend:
-            own = scores.by(clean, series.entrant)
+        for entrant, series in legend.items():
+            own = scores.by(clean, entrant)
             _draw_accuracies(axes, series, [scores.frame_ms(own)], [own])
         axes.set_xlim(0, 1.05 * axes.get_xlim()[1])
-        return [Plot("Accuracy against time", _svg(axes), legend)]
+        return [Plot("Accuracy against time", _svg(axes), list(legend.values()))]
 
 
 def _noise_plot(rows: Sequence[Row], kind: str, conditions: list[str]) -> Plot:
@@ -78,8 +92,8 @@ def _noise_plot(rows: Sequence[Row], kind: str, conditions: list[str]) -> Plot:
     legend = _legend(rows, [row for level in levels for row in level])
     has_published = False
     with _accuracy_axes("Amount") as axes:
-        for series in legend:
-            points = {x: own for x, level in enumerate(levels) if (own := scores.by(level, series.entrant))}
+        for entrant, series in legend.items():
+            points = {x: own for x, level in enumerate(levels) if (own := scores.by(level, entrant))}
             _draw_accuracies(axes, series, list(points), list(points.values()))
             theirs = [(x, y) for x, own in points.items() if (y := published.accuracy(own)) is not None]
             if theirs:
@@ -88,16 +102,17 @@ def _noise_plot(rows: Sequence[Row], kind: str, conditions: list[str]) -> Plot:
                 axes.plot(xs, ys, "--", color=series.colour, marker=series.marker, mfc="white", linewidth=1)
         ticks = [scores.split_condition(condition)[1] or condition for condition in conditions]
         axes.set_xticks(range(len(ticks)), ticks)
-        return Plot(f"Accuracy against noise: {kind}", _svg(axes), legend, has_published)
+        return Plot(f"Accuracy against noise: {kind}", _svg(axes), list(legend.values()), has_published)
 
 
-def _legend(rows: Sequence[Row], shown: Sequence[Row]) -> list[Series]:
+def _legend(rows: Sequence[Row], shown: Sequence[Row]) -> dict[scores.Entrant, Series]:
     """The series for `shown`, styled by their place in the whole study so that plots agree."""
-    return [
-        Series(entrant, _COLOURS[place % len(_COLOURS)], *_SHAPES[place % len(_SHAPES)])
-        for place, entrant in enumerate(scores.entrants(rows))
-        if scores.by(shown, entrant)
-    ]
+    entrants = enumerate(scores.entrants(rows))
+    return {entrant: _series(entrant.label, place) for place, entrant in entrants if scores.by(shown, entrant)}
+
+
+def _series(label: str, place: int) -> Series:
+    return Series(label, _COLOURS[place % len(_COLOURS)], *_SHAPES[place % len(_SHAPES)])
 
 
 @contextmanager

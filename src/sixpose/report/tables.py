@@ -68,6 +68,7 @@ def training(rows: Sequence[Row]) -> Table:
         "Steps": lambda runs: _range([run.steps for run in runs]),
         "Samples seen": lambda runs: _range([run.samples for run in runs]),
         "Real frames": lambda runs: _range([run.real_frames for run in runs]),
+        "Training frames": lambda runs: _listed(run.split or "–" for run in runs),
         "Saw impulse noise": lambda runs: _listed("yes" if run.impulse_noise else "no" for run in runs),
         "Saw Gaussian noise": lambda runs: _listed("yes" if run.gaussian_noise else "no" for run in runs),
         "Parameters": lambda runs: _range([run.parameters for run in runs]),

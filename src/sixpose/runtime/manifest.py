@@ -45,6 +45,8 @@ class DataRecord(Record):
     validation_frames: int
     validation_error: float | None
     """The median ADD(-S) over diameter on frames held out of training; None if most were missed."""
+    split: str | None = None
+    """How the training frames were chosen, if there were any."""
     renders: RenderRecord | None = None
     """Of a model that had no real frame."""
     adapted_from: str | None = None

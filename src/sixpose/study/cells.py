@@ -5,13 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 from pydantic import BaseModel, ValidationError
 
 from sixpose.data.catalog import recognise
 from sixpose.data.images import read_image
 from sixpose.data.results import write_results
-from sixpose.draw.overlay import close_up
+from sixpose.draw.overlay import close_up, to_jpeg
 from sixpose.errors import SixposeError
 from sixpose.files import read_bytes, write_bytes
 from sixpose.methods.estimator import Estimator
@@ -65,10 +64,11 @@ class Cell:
     def _row(self, evaluation: Evaluation) -> Row:
         manifest, noise = self.estimator.manifest, self.estimator.settings.training_noise
         [subject] = manifest.objects
-        known = recognise(subject.id, subject.diameter)
+        known = recognise(subject.id, subject.diameter, rounding=0.02 * subject.diameter)
         training = Training(
             **manifest.training.model_dump(),
             real_frames=manifest.data.real_frames,
+            split=manifest.data.split,
             impulse_noise="impulse" in noise,
             gaussian_noise="gaussian" in noise,
         )
@@ -86,6 +86,7 @@ class Cell:
         )
 
     def _examples(self, evaluation: Evaluation, row: Row) -> list[Example]:
+        assert evaluation.scores is not None
         found = sorted((pair for pair in evaluation.scores.errors if pair.estimate), key=lambda pair: pair.add_or_s)
         frames = {(frame.scene_id, frame.image_id): frame for frame in self.exam.frames}
         ranks: dict[Rank, int] = {"best": 0, "median": len(found) // 2, "worst": -1}
@@ -102,7 +103,7 @@ class Cell:
                     scene_id=pair.scene_id,
                     image_id=pair.image_id,
                     error=pair.add_or_s / pair.model.diameter,
-                    jpeg=cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes(),
+                    jpeg=to_jpeg(picture),
                 )
             )
         return examples

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sixpose.data.bop import Dataset
+from sixpose.data.dataset import Dataset
 from sixpose.errors import SixposeError
 from sixpose.geometry import Frame
 from sixpose.imaging.noise import salt_and_pepper

@@ -5,12 +5,13 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from statistics import median
 from typing import Any
 
 import numpy as np
 
-from sixpose.data.bop import Dataset, Target
+from sixpose.data.dataset import Dataset, Target
 from sixpose.data.digests import frames_digest, model_digest
 from sixpose.data.images import read_image
 from sixpose.data.masks import whole_boxes
@@ -40,14 +41,23 @@ class Exam:
         return repr((self.dataset.name, self.targets, meshes, frames_digest(self.frames)))
 
     @classmethod
-    def of(cls, dataset: Dataset, models: Sequence[ObjectModel], limit: int | None) -> "Exam | None":
-        """The dataset's frames with targets among the objects, or `limit` evenly spaced ones; None if it has none."""
+    def of(
+        cls, dataset: Dataset, models: Sequence[ObjectModel], limit: int | None, listed: Path | None = None
+    ) -> "Exam | None":
+        """The dataset's frames with targets among the objects, or `limit` evenly spaced ones; None if it has none.
+
+        `listed` is a targets file. Frames that are lent to training are left out. If the true poses are withheld,
+        it is every test frame, and no target.
+        """
         if limit is not None and limit < 1:
             raise SixposeError(f"the limit must be 1 or more frames, not {limit}")
         shared = {model.id for model in models if _has(dataset, model)}
-        targets = [target for target in dataset.targets() if target.object_id in shared]
-        wanted = {(target.scene_id, target.image_id) for target in targets}
-        frames = [frame for frame in dataset.frames("test") if (frame.scene_id, frame.image_id) in wanted]
+        frames = [f for f in dataset.test_frames(listed) if shared and (f.scene_id, f.image_id) not in dataset.lent]
+        targets = []
+        if any(frame.annotations for frame in frames):
+            targets = [target for target in dataset.targets(listed) if target.object_id in shared]
+            wanted = {(target.scene_id, target.image_id) for target in targets}
+            frames = [frame for frame in frames if (frame.scene_id, frame.image_id) in wanted]
         if limit is not None and limit < len(frames):
             frames = [frames[i] for i in np.linspace(0, len(frames) - 1, limit).round().astype(int)]
         kept = {(frame.scene_id, frame.image_id) for frame in frames}
@@ -58,7 +68,8 @@ class Exam:
 class Evaluation:
     """How a model did."""
 
-    scores: Scores
+    scores: Scores | None
+    """None if the dataset withholds its true poses."""
     frames: int
     ms_per_frame: float
     """The median from decoded image to poses, one frame at a time."""
@@ -71,13 +82,14 @@ class Evaluation:
     def to_json(self) -> dict[str, Any]:
         """The scores and the times, in JSON's types."""
         names = ("frames", "ms_per_frame", "network_ms", "hardware")
-        return self.scores.to_json() | {name: getattr(self, name) for name in names}
+        scores = self.scores.to_json() if self.scores else dict.fromkeys(Scores.keys())
+        return scores | {name: getattr(self, name) for name in names}
 
 
 def run_exam(estimator: Estimator, exam: Exam, condition: Condition, boxes: Boxes, seed: int) -> Evaluation:
     """Predict on each frame under a condition, and score the poses."""
     dataset, results, seconds, network_seconds = exam.dataset, [], [], []
-    object_ids = {target.object_id for target in exam.targets}
+    object_ids = {t.object_id for t in exam.targets} or {i for i, m in estimator.models.items() if _has(dataset, m)}
     label = f"{estimator.manifest.method} on {dataset.name}, {condition}" + ", true boxes" * (boxes == "truth")
     with progress_bar(label) as show:
         for done, frame in enumerate(exam.frames, 1):
@@ -98,7 +110,7 @@ def run_exam(estimator: Estimator, exam: Exam, condition: Condition, boxes: Boxe
             ]
             show(done / len(exam.frames), f"{done} frames")
     return Evaluation(
-        score_results(dataset, results, exam.targets),
+        score_results(dataset, results, exam.targets) if exam.targets else None,
         len(exam.frames),
         1000 * median(seconds),
         1000 * median(network_seconds),

@@ -29,6 +29,8 @@ class Training(_Record):
     hardware: str
     real_frames: int
     """Photographs in the training set; 0 means renders only."""
+    split: str | None = None
+    """How the training frames were chosen."""
     impulse_noise: bool
     """Whether it saw salt-and-pepper noise in training."""
     gaussian_noise: bool

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sixpose.data.bop import Dataset
+from sixpose.data.dataset import Dataset, is_visible
 from sixpose.data.digests import frames_digest, images_digest, model_digest
+from sixpose.data.fit import impossible_depth
 from sixpose.errors import SixposeError
 from sixpose.geometry import Annotation, Camera, Frame, ObjectModel, Pose
 from sixpose.geometry.rotations import toward
@@ -21,8 +22,6 @@ from sixpose.render.views import Views, is_upright
 HELD_OUT_EVERY = 10
 MOST_HELD_OUT = 50
 SMALLEST_DIAMETER = 2.0
-LEAST_VISIBLE = 0.1
-"""As in BOP, an instance that shows less of itself than this is not to be found."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +57,9 @@ class TrainingData:
             every = max(HELD_OUT_EVERY, len(showing) // MOST_HELD_OUT)
             held_out |= dict.fromkeys(showing[every - 1 :: every])
             poses = [pose for frame in showing for pose in poses_of(frame, model.id)]
-            _check_fit(dataset, showing[0].camera, model, float(np.median([p.apply(model.centre)[2] for p in poses])))
+            depth = float(np.median([pose.apply(model.centre)[2] for pose in poses]))
+            if problem := impossible_depth(model, showing[0].camera, depth):
+                raise SixposeError(f"{dataset.root}: {problem}")
             looks += [toward(pose.apply(model.centre)).T @ pose.R for pose in poses]
         views = views or ("upright" if is_upright(np.array(looks)).mean() >= 0.95 else "any")
         camera = frames_showing(frames, models[0].id)[0].camera
@@ -107,8 +108,7 @@ class TrainingData:
 
 def is_seen(annotation: Annotation, object_id: int) -> bool:
     """Whether an annotation is of that object, and enough of it shows."""
-    visible = annotation.visible_fraction
-    return annotation.object_id == object_id and (visible is None or visible >= LEAST_VISIBLE)
+    return annotation.object_id == object_id and is_visible(annotation)
 
 
 def poses_of(frame: Frame, object_id: int) -> list[Pose]:
@@ -119,11 +119,3 @@ def poses_of(frame: Frame, object_id: int) -> list[Pose]:
 def frames_showing(frames: Sequence[Frame], object_id: int) -> list[Frame]:
     """The frames in which an object is labelled and seen."""
     return [frame for frame in frames if poses_of(frame, object_id)]
-
-
-def _check_fit(dataset: Dataset, camera: Camera, model: ObjectModel, depth: float) -> None:
-    if depth < model.diameter / 4 or camera.focal * model.diameter < 2 * depth:
-        raise SixposeError(
-            f"{dataset.root}: {model.name} is {model.diameter:.4g} across at a typical depth of {depth:.4g}, which "
-            "no picture can show; mesh and poses must both be in millimetres"
-        )
