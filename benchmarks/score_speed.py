@@ -2,8 +2,9 @@
 
     python benchmarks/score_speed.py RESULTS.csv DATASET [--depth RESULTS.csv DATASET TARGETS.json]
 
-The baseline is plain NumPy, one pose at a time, with a SciPy KD-tree for each symmetric one. It gives ADD(-S), MSSD
-and MSPD alone, for one instance of each object in a frame and no continuous symmetry.
+The baseline is plain NumPy, one pose at a time, with a SciPy KD-tree for each. A leaner one builds a tree only where
+the object is symmetric. Both give ADD(-S), MSSD and MSPD alone, for one instance of each object in a frame and no
+continuous symmetry.
 """
 
 import argparse
@@ -20,10 +21,10 @@ from statistics import median
 
 import numpy as np
 
-RUNS = 5
+RUNS = 3
 
 
-def baseline(results: Path, root: Path, symmetric: list[int]) -> dict[str, float]:
+def baseline(results: Path, root: Path, symmetric: list[int], lean: bool) -> dict[str, float]:
     import trimesh
     from scipy.spatial import cKDTree
 
@@ -50,9 +51,9 @@ def baseline(results: Path, root: Path, symmetric: list[int]) -> dict[str, float
         G = np.column_stack([np.reshape(truth["cam_R_m2c"], (3, 3)), truth["cam_t_m2c"]])
         twins = [G @ np.reshape(S, (4, 4)) for S in [np.eye(4), *info.get("symmetries_discrete", [])]]
         true = [twin[:, :3] @ x.T + twin[:, 3:] for twin in twins]
-        if object_id in symmetric:
+        if object_id in symmetric or not lean:
             add = cKDTree(estimated.T).query(true[0].T)[0].mean()
-        else:
+        if object_id not in symmetric:
             add = np.linalg.norm(estimated - true[0], axis=0).mean()
         mssd = min(np.linalg.norm(estimated - each, axis=0).max() for each in true)
         mspd = min(
@@ -104,7 +105,7 @@ def main() -> None:
     arguments = parser.parse_args()
     results, root = arguments.results, arguments.dataset
     if arguments.baseline is not None:
-        print(json.dumps(baseline(results, root, arguments.baseline)))
+        print(json.dumps(baseline(results, root, *arguments.baseline)))
         return
     import sixpose
     from sixpose.metrics.errors import add_s
@@ -113,12 +114,14 @@ def main() -> None:
     symmetric = sorted({pair.object_id for pair in found if pair.model.symmetric})
     commands = (
         ("-m", "sixpose", "score", results, "--dataset", root, "--json"),
-        (__file__, results, root, "--baseline", symmetric),
+        *((__file__, results, root, "--baseline", [symmetric, lean]) for lean in (0, 1)),
     )
-    ours, theirs = zip(*([timed(*command) for command in commands] for _ in range(RUNS)), strict=True)
-    assert all(abs(ours[0][2][key] - value) < 1e-9 for key, value in theirs[0][2].items())
-    seconds, slow = (median(run[0] for run in runs) for runs in (ours, theirs))
-    print(f"sixpose {seconds:.2f} s, baseline {slow:.2f} s: {slow / seconds:.1f} times as fast")
+    ours, *baselines = zip(*([timed(*command) for command in commands] for _ in range(RUNS)), strict=True)
+    seconds = median(run[0] for run in ours)
+    for name, theirs in zip(("baseline", "lean baseline"), baselines, strict=True):
+        assert all(abs(ours[0][2][key] - value) < 1e-9 for key, value in theirs[0][2].items())
+        slow = median(run[0] for run in theirs)
+        print(f"sixpose {seconds:.2f} s, {name} {slow:.2f} s: {slow / seconds:.1f} times as fast")
     with tempfile.TemporaryDirectory() as folder:
         many, copy = repeated(results, root, 10, Path(folder))
         longer, memory, _ = timed("-m", "sixpose", "score", many, "--dataset", copy, "--json")

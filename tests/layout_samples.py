@@ -105,7 +105,8 @@ def occlusion(root):
     for number, pose in POSES.items():
         write_image(folder / f"RGB-D/rgb_noseg/color_{number:05d}.png", IMAGE)
         R = flip @ pose.R @ cycle.T
-        info = f"image size\n640 480\nDuck\nrotation:\n{_rows(R)}center:\n{_rows((flip @ pose.t - R @ offset) / 1000)}extent:\n1 1 1\n"
+        centre = (flip @ pose.t - R @ offset) / 1000
+        info = f"image size\n640 480\nDuck\nrotation:\n{_rows(R)}center:\n{_rows(centre)}extent:\n1 1 1\n"
         _text(folder / f"poses/Duck/info_{number:05d}.txt", info)
         if number % 2 == 0:
             _metres(folder / f"blender_poses/duck/pose{number}.npy", pose)

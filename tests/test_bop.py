@@ -111,7 +111,7 @@ def test_targets(root):
         ([], "no targets"),
         ([entry | {"im_id": 9}], "image 9, object 1: inst_count is 1, but parts has 0"),
         ([entry, entry | {"inst_count": 2}], "twice"),
-        ([{"scene_id": 1, "im_id": 0}], "obj_id"),
+        ([entry, {"scene_id": 1, "im_id": 0}], "obj_id"),
     ]:
         path.write_text(json.dumps(entries))
         with refused(path, cause):

@@ -57,7 +57,7 @@ def test_rotation_error_holds_for_a_truth_that_is_not_orthonormal(rng, degrees):
 def test_add_s_equals_brute_force(rng):
     model, estimate, truth = cloud(rng, rng.integers(1, 300)), skewed_pose(rng), skewed_pose(rng)
     expected = cdist(truth.apply(model.vertices), estimate.apply(model.vertices)).min(axis=1).mean()
-    assert errors.add_s(estimate, truth, model) == pytest.approx(expected, rel=1e-12)
+    assert errors.add_s(estimate, truth, model) == pytest.approx(expected, rel=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -1,5 +1,7 @@
 """Arguments in, text out."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -11,6 +13,8 @@ from sixpose.errors import SixposeError, describe
 def main() -> None:
     """Run the command line. Bad input ends it with one line on stderr and a status of 1."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a stopped command tidies up.
+    gc.set_threshold(50_000)  # Importing makes many objects and no garbage.
+    atexit.register(gc.freeze)  # Nor need they be collected as the process ends.
     try:
         app(prog_name="sixpose")
     except SixposeError as error:

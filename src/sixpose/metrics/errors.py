@@ -35,7 +35,9 @@ def add_s(estimate: Pose, truth: Pose, model: ObjectModel) -> float:
     """The mean distance from a true vertex to the nearest estimated one, mm. BOP calls it ADI."""
     # Boxes are tightest along the axes by which the points were grouped, so turn the estimate back onto those.
     back = nearest_rotation(estimate.R).T if estimate.is_finite else np.eye(3)
-    return kernels.mean_nearest(_grouped(model), len(model.vertices), back @ _affine(truth), back @ _affine(estimate))
+    maps = back @ np.array([_affine(truth), _affine(estimate)])
+    maps[:, :, 3] -= back @ truth.apply(model.centre)
+    return kernels.mean_nearest(_grouped(model), len(model.vertices), *maps)
 
 
 def add_or_s(estimate: Pose, truth: Pose, model: ObjectModel) -> float:

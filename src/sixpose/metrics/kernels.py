@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-GROUP = 16
+GROUP = 32
 """Points that are neighbours, and are compared or passed over together."""
 _FAST = {"contract", "reassoc", "nsz", "arcp"}
 _compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST)
@@ -63,34 +63,30 @@ def mean_nearest(points: np.ndarray, count: int, A: np.ndarray, B: np.ndarray) -
     """The mean distance from each of the first `count` points under A (3, 4) to the nearest of all under B.
 
     The points come in whole groups of neighbours. A group is passed over if its box is farther from each of a group
-    of queries than the nearest point so far.
+    of queries than the nearest point so far. Moved points are float32, so they should lie near the origin.
     """
     groups = points.shape[1] // GROUP
-    here, there, boxes = np.empty_like(points), np.empty_like(points), np.empty((2, 3, groups))
+    here, there = np.empty(points.shape, np.float32), np.empty(points.shape, np.float32)
+    lows, highs = np.empty((3, groups), np.float32), np.empty((3, groups), np.float32)
     for k in range(3):
         for i in range(points.shape[1]):
             here[k, i] = A[k, 0] * points[0, i] + A[k, 1] * points[1, i] + A[k, 2] * points[2, i] + A[k, 3]
             there[k, i] = B[k, 0] * points[0, i] + B[k, 1] * points[1, i] + B[k, 2] * points[2, i] + B[k, 3]
         for g in range(groups):
-            boxes[0, k, g], boxes[1, k, g] = _range(there[k], g * GROUP)
-    total, gaps, best, nearest = 0.0, np.empty(groups), np.empty(GROUP), 0
+            lows[k, g], highs[k, g] = _range(there[k], g * GROUP)
+    total, gaps, best, nearest = 0.0, np.empty(groups, np.float32), np.empty(GROUP, np.float32), 0
     for start in range(0, points.shape[1], GROUP):
         x, y, z = here[0, start : start + GROUP], here[1, start : start + GROUP], here[2, start : start + GROUP]
-        gaps[:] = 0
-        for k in range(3):
-            low, high = _range(here[k], start)
-            for g in range(groups):
-                gaps[g] += max(max(boxes[0, k, g] - high, low - boxes[1, k, g]), 0.0) ** 2
-        nearest, best[:] = int(gaps.argmin()), np.inf
+        (x0, x1), (y0, y1), (z0, z1) = _range(x, 0), _range(y, 0), _range(z, 0)
+        for g in range(groups):
+            gaps[g] = _apart(lows, highs, g, x0, x1, y0, y1, z0, z1)
+        nearest, best[:] = int(gaps.view(np.int32).argmin()), np.inf
         reach = _approach(best, x, y, z, there, nearest)
         for g in range(groups):
             if gaps[g] < reach and g != nearest:
                 closer = 0
                 for i in range(len(best)):
-                    square = max(max(boxes[0, 0, g] - x[i], x[i] - boxes[1, 0, g]), 0.0) ** 2
-                    square += max(max(boxes[0, 1, g] - y[i], y[i] - boxes[1, 1, g]), 0.0) ** 2
-                    square += max(max(boxes[0, 2, g] - z[i], z[i] - boxes[1, 2, g]), 0.0) ** 2
-                    closer += square < best[i]
+                    closer += _apart(lows, highs, g, x[i], x[i], y[i], y[i], z[i], z[i]) < best[i]
                 if closer:
                     reach = _approach(best, x, y, z, there, g)
         for i in range(min(GROUP, count - start)):
@@ -99,20 +95,44 @@ def mean_nearest(points: np.ndarray, count: int, A: np.ndarray, B: np.ndarray) -
 
 
 @numba.njit(inline="always")
+def _apart(
+    lows: np.ndarray, highs: np.ndarray, g: int, x0: float, x1: float, y0: float, y1: float, z0: float, z1: float
+) -> float:
+    """The squared distance between a group's box and another."""
+    x = _outside(lows[0, g] - x1, x0 - highs[0, g])
+    y = _outside(lows[1, g] - y1, y0 - highs[1, g])
+    z = _outside(lows[2, g] - z1, z0 - highs[2, g])
+    return x * x + y * y + z * z
+
+
+@numba.njit(inline="always")
+def _outside(below: float, above: float) -> float:
+    """The larger, or 0. Here `max` would not compile to vector code, because of how it treats NaN."""
+    larger = below if below > above else above
+    return larger if larger > np.float32(0) else np.float32(0)
+
+
+@numba.njit(inline="always")
 def _range(values: np.ndarray, start: int) -> tuple[float, float]:
     low = high = values[start]
     for i in range(start, start + GROUP):
-        low, high = min(low, values[i]), max(high, values[i])
+        value = values[np.uint64(i)]
+        low, high = value if value < low else low, value if value > high else high
     return low, high
 
 
 @numba.njit(inline="always")
 def _approach(best: np.ndarray, x: np.ndarray, y: np.ndarray, z: np.ndarray, there: np.ndarray, group: int) -> float:
     """Lower the queries' squared distances by those to a group's points, and return the largest that is left."""
-    for j in range(group * GROUP, (group + 1) * GROUP):
-        a, b, c = there[0, j], there[1, j], there[2, j]
+    for first in range(np.uint64(group * GROUP), np.uint64((group + 1) * GROUP), np.uint64(8)):
         for i in range(len(best)):
-            best[i] = min(best[i], (x[i] - a) ** 2 + (y[i] - b) ** 2 + (z[i] - c) ** 2)
+            least = best[i]
+            for k in range(8):  # Unrolled, so that the loop around it becomes vector code.
+                j = first + np.uint64(k)
+                dx, dy, dz = x[i] - there[0, j], y[i] - there[1, j], z[i] - there[2, j]
+                square = dx * dx + dy * dy + dz * dz
+                least = square if square < least else least
+            best[i] = least
     return _range(best, 0)[1]
 
 
