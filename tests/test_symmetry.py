@@ -88,7 +88,7 @@ def test_symmetries_can_be_overridden(tmp_path):
     mesh, stated = saved(solid([BLOCK]), tmp_path / "block.stl"), tmp_path / "symmetries.json"
     facts = sixpose.inspect(mesh)
     stated.write_text(json.dumps(facts | {"symmetries_discrete": facts["symmetries_discrete"][:1]}))
-    assert sixpose.inspect(mesh, symmetries=str(stated))["symmetries_discrete"] == facts["symmetries_discrete"][:1]
+    assert sixpose.inspect(mesh, symmetries=stated)["symmetries_discrete"] == facts["symmetries_discrete"][:1]
     assert not sixpose.inspect(mesh, symmetries="None")["symmetric"]
 
 

@@ -13,7 +13,7 @@ from sixpose.files import PathLike
 from sixpose.geometry import Camera, ObjectModel
 
 Meshes = PathLike | Sequence[PathLike]
-PerMesh = str | Sequence[str] | None
+PerMesh = str | Path | Sequence[str | Path] | None
 """One value for all the meshes, or one for each."""
 Distance = str | tuple[float, float]
 MOST_MESHES, MOST_BACKGROUNDS = 64, 500
@@ -105,7 +105,7 @@ def list_backgrounds(folder: PathLike | None) -> list[Path]:
 
 
 def _for_each(name: str, values: PerMesh, count: int) -> list[str | None]:
-    given: list[str | None] = [values] if isinstance(values, str) else [str(each) for each in values or ()]
+    given: list[str | None] = [str(each) for each in ([values] if isinstance(values, str | Path) else values or ())]
     if len(given) not in (0, 1, count):
         raise SixposeError(
             f"give {name} once for all the meshes, or once for each of the {count}, not {len(given)} times"

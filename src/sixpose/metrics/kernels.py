@@ -1,5 +1,7 @@
 """The loops over vertices and pixels. Points come as rows of x, y and z, (3, N), which compiles to vector code."""
 
+from typing import Any
+
 import numba
 import numpy as np
 
@@ -106,7 +108,7 @@ def _apart(
 
 
 @numba.njit(inline="always")
-def _outside(below: float, above: float) -> float:
+def _outside(below: float, above: float) -> Any:
     """The larger, or 0. Here `max` would not compile to vector code, because of how it treats NaN."""
     larger = below if below > above else above
     return larger if larger > np.float32(0) else np.float32(0)
