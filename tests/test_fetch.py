@@ -36,9 +36,13 @@ class Hub(BaseHTTPRequestHandler):
             body = files[name]
             headers["ETag"] = f'"{hashlib.sha256(body).hexdigest()}"'
             self.server.sent += [name] * (self.command == "GET")
+            if "Range" in self.headers:
+                start = int(self.headers["Range"].removeprefix("bytes=").partition("-")[0])
+                headers["Content-Range"], body = f"bytes {start}-{len(body) - 1}/{len(body)}", body[start:]
+                self.server.sent.append(start)
         else:
             body, headers = None, {"X-Error-Code": "RepoNotFound"}
-        self.send_response(404 if body is None else 200)
+        self.send_response(404 if body is None else 206 if "Content-Range" in headers else 200)
         for key, value in (headers | {"Content-Length": len(body or b"")}).items():
             self.send_header(key, str(value))
         self.end_headers()
@@ -86,6 +90,15 @@ def test_a_fetch_that_fails_goes_on_where_it_was(hub, tmp_path):
     assert command("data", "fetch", "Parts", "--out", out, "--parts", "train_pbr").returncode == 0
     assert hub.sent == ["parts_train_pbr.zip", "parts_models.zip"]
     assert (len(open_dataset(out / "parts").targets()), [path.name for path in out.iterdir()]) == (1, ["parts"])
+
+
+def test_half_an_archive_is_not_downloaded_again(hub, tmp_path):
+    whole, downloads = hub.files["parts_base.zip"], tmp_path / "data/.parts.downloads"
+    version = hashlib.sha256(hashlib.sha256(whole).hexdigest().encode()).hexdigest()[:12]
+    downloads.mkdir(parents=True)
+    (downloads / f"parts_base.zip.{version}.part").write_bytes(whole[:100])
+    assert command("data", "fetch", "parts", "--out", tmp_path / "data").returncode == 0
+    assert hub.sent[:2] == ["parts_base.zip", 100]
 
 
 @pytest.mark.parametrize(

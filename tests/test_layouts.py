@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import layout_samples as samples
 import numpy as np
@@ -10,9 +11,12 @@ from scipy.spatial import cKDTree
 
 import sixpose
 from sixpose.data.images import read_image
-from sixpose.data.layouts import open_dataset
+from sixpose.data.layouts import open_dataset, original, pvnet
+from sixpose.data.layouts.listed import mesh_reader
+from sixpose.data.meshes import write_mesh
 from sixpose.data.results import Result, write_results
 from sixpose.data.splits import read_list
+from sixpose.geometry import Pose
 
 
 def labelled(dataset, name):
@@ -144,3 +148,14 @@ def test_a_damaged_file_is_named(tmp_path, write, name, content, cause):
 def test_lists_as_people_save_them(tmp_path, text):
     (tmp_path / "train.txt").write_bytes(text.encode())
     assert read_list(tmp_path / "train.txt") == {4, 12}
+
+
+@pytest.mark.parametrize(("scale", "signs"), [(1, (1, 1, 1)), (1, original.SIGNS), (1000, pvnet.SIGNS)])
+def test_a_symmetric_object_keeps_bops_symmetry_in_another_frame(shared_data, tmp_path, scale, signs):
+    eggbox = open_dataset(shared_data / "lmo").eval_model(10)
+    move = Pose(np.diag(signs), [30, -20, 50])
+    write_mesh(tmp_path / "mesh.ply", replace(eggbox, vertices=move.apply(eggbox.vertices) / scale))
+    [turn] = mesh_reader(tmp_path / "mesh.ply", 10, "eggbox", scale, signs)().symmetries_discrete
+    np.testing.assert_allclose(
+        turn @ move.matrix, move.matrix @ eggbox.symmetries_discrete[0], atol=1
+    )  # It is resampled.

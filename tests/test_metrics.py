@@ -200,3 +200,9 @@ def test_a_paired_interval_holds_when_a_frames_targets_fail_together(frames):
     draws = rng.choice([-1, 0, 1], (1000, frames), p=[0.1, 0.7, 0.2])[:, ids]
     low, high = np.transpose([paired_interval(each, np.full(len(ids), 1 / len(ids)), ids.tolist()) for each in draws])
     assert 0.93 < np.mean((low <= 0.1) & (high >= 0.1)) < 0.99
+
+
+def test_a_small_steady_difference_is_beyond_chance():
+    changes = np.random.default_rng(0).normal(0.005, 0.01, 200)
+    low, high = paired_interval(changes, np.full(200, 1 / 200), range(200))
+    assert 0.003 < low < 0.005 < high < 0.007

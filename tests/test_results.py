@@ -102,3 +102,11 @@ def test_broken_files(path, monkeypatch):
     monkeypatch.setattr(results, "MAX_BYTES", 10)
     with refused(path, "limit"):
         read_results(path)
+
+
+@pytest.mark.parametrize(
+    "top", ["My run, 3 May\n", "sep=;\n\n", "Results: score, R, t, time\nscene_id;im_id;obj_id;score;R;t;time\n"]
+)
+def test_a_title_is_passed_over_with_or_without_a_header(tmp_path, top):
+    (tmp_path / "r.csv").write_text(top + "2;3;5;0.5;1 0 0 0 1 0 0 0 1;1 2 900;0.1\n")
+    assert [(each.image_id, each.pose.t[2]) for each in read_results(tmp_path / "r.csv")] == [(3, 900)]

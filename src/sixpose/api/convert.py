@@ -13,9 +13,9 @@ from sixpose.data.folders import new_folder
 from sixpose.data.layouts import open_dataset
 from sixpose.data.masks import visible_labels
 from sixpose.errors import SixposeError
-from sixpose.files import PathLike, write_json
+from sixpose.files import PathLike, read_bytes, write_bytes, write_json
 from sixpose.geometry import Frame
-from sixpose.progress import progress_bar
+from sixpose.progress import console, progress_bar
 
 
 def convert(source: PathLike, out: PathLike) -> dict[str, int]:
@@ -57,6 +57,10 @@ def convert(source: PathLike, out: PathLike) -> dict[str, int]:
             ]
             if entries:
                 write_json(folder / "test_targets_bop19.json", entries)
+        elif dataset.targets_file:
+            write_bytes(folder / dataset.targets_file.name, read_bytes(dataset.targets_file))
+    if dataset.other_splits:
+        console.print(f"Left out, since only one split of each kind is written: {', '.join(dataset.other_splits)}")
     return {str(split): len(frames) for split, frames in splits.items()}
 
 
@@ -65,6 +69,8 @@ def _labelled(dataset: Dataset, frame: Frame) -> LabelledImage:
         replace(each, box=dataset.model(each.object_id).box(each.pose, frame.camera)) if each.box is None else each
         for each in frame.annotations
     ]
-    depth = None if frame.depth_path is None else read_depth(frame.depth_path, 1)
+    depth, scale = None if frame.depth_path is None else read_depth(frame.depth_path, 1), frame.depth_scale
+    if depth is not None and ((depth % 1).any() or depth.max() > 65535):  # It is to be written as 16 bits.
+        depth, scale = depth * (65535 / depth.max()), scale * float(depth.max()) / 65535
     labels = visible_labels(dataset, frame)
-    return LabelledImage(frame.path, frame.camera, truths, labels, frame.image_id, depth, frame.depth_scale)
+    return LabelledImage(frame.path, frame.camera, truths, labels, frame.image_id, depth, scale)

@@ -1,5 +1,6 @@
 """`sixpose data fetch`."""
 
+import hashlib
 import re
 import shutil
 from collections.abc import Sequence
@@ -19,8 +20,8 @@ RECORD = ".fetched"
 def fetch(datasets: str | Sequence[str], *, out: PathLike, parts: str | Sequence[str] = ()) -> list[Path]:
     """Download BOP datasets from the Hugging Face hub, each into a folder of its name in `out`, and return those.
 
-    It takes the meshes and the test frames, and any further `parts`, such as `train_pbr`. Run again, it takes only
-    what is not yet unpacked. No file that is there is replaced.
+    It takes the meshes and the test frames, and any further `parts`, such as `train_pbr`. Run again, it goes on
+    from the last byte that it got. No file that is there is replaced.
     """
     names, extras = (
         [name.lower() for name in split_names("datasets", datasets)],
@@ -44,7 +45,7 @@ def _fetch(name: str, folder: Path, extras: Sequence[str]) -> None:
     try:
         for archive in _chosen(name, hub.list_repo_files(repository, repo_type="dataset"), extras):
             if archive not in done:
-                path = Path(hub.hf_hub_download(repository, archive, repo_type="dataset", local_dir=downloads))
+                path = _download(hub.hf_hub_url(repository, archive, repo_type="dataset"), downloads / archive)
                 unpack(path, folder)
                 done.append(archive)
                 write_bytes(folder / RECORD, "\n".join(done).encode() + b"\n")
@@ -52,9 +53,26 @@ def _fetch(name: str, folder: Path, extras: Sequence[str]) -> None:
     except SixposeError:
         raise
     except Exception as error:  # The hub's client raises its own errors, and those of its transports.
-        cause = "the hub has no such dataset" if "NotFound" in type(error).__name__ else describe(error)
+        cause = (
+            "the hub has no such dataset" if isinstance(error, hub.errors.RepositoryNotFoundError) else describe(error)
+        )
         raise SixposeError(f"{repository}: cannot download: {cause}") from error
     shutil.rmtree(downloads, ignore_errors=True)
+
+
+def _download(url: str, path: Path) -> Path:
+    """Go on from the bytes of an earlier run, which `hf_hub_download` would throw away."""
+    from huggingface_hub import get_hf_file_metadata
+    from huggingface_hub.file_download import http_get
+
+    remote = get_hf_file_metadata(url)
+    part = path.with_name(f"{path.name}.{hashlib.sha256(str(remote.etag).encode()).hexdigest()[:12]}.part")
+    part.parent.mkdir(parents=True, exist_ok=True)
+    with part.open("ab") as file:
+        http_get(
+            remote.location, file, resume_size=file.tell(), expected_size=remote.size, displayed_filename=path.name
+        )
+    return part.replace(path)
 
 
 def _chosen(name: str, files: Sequence[str], extras: Sequence[str]) -> list[str]:

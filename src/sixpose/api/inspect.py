@@ -55,6 +55,8 @@ def inspect(
         dataset = open_dataset(path)
         models = [dataset.model(i) for i in dataset.object_ids]
         frames = {split: len(dataset.frames(split)) for split in dataset.splits}
+        if dataset.lent:
+            frames["test"] -= len(dataset.lent)
         facts = {"kind": "dataset", "name": dataset.name, "layout": dataset.layout, "frames": frames}
         facts["training_split"] = dataset.training_split if "train" in frames else None
         facts |= {"problems": misfits(dataset), "objects": list(map(_object, models))}

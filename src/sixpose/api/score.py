@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sixpose.data.dataset import Target
+from sixpose.data.dataset import Target, impossible_depth
 from sixpose.data.layouts import open_dataset
 from sixpose.data.results import Result, read_results
 from sixpose.errors import SixposeError, needs_extra
@@ -16,7 +16,8 @@ from sixpose.metrics import toolkit
 from sixpose.metrics.scores import Difference, PoseErrors, Scores, differences, score_results
 
 _ERROR_COLUMNS = ("add", "adi", "mssd", "mspd", "proj", "re", "te")
-_MM_PER_UNIT = {"metres": 1000, "centimetres": 10}
+_UNITS = {"metres": (1000, 10), "centimetres": (10, 1.5)}
+"""The mm in each, and the factor by which a method in that unit may be off."""
 
 
 @dataclass(frozen=True)
@@ -76,10 +77,18 @@ def _score(
 ) -> list[Scores]:
     paths = [toolkit.results_path(Path(each)) for each in files]
     root, named_split = (Path(dataset), None) if dataset is not None else toolkit.named_dataset(paths[0])
+    if dataset is None and toolkit.named_dataset(paths[-1]) != (root, named_split):
+        raise SixposeError(f"{paths[-1]}: its name gives another dataset or split than {paths[0]}'s does")
     data = open_dataset(root, split or named_split)
     outputs = [Path(each) for each in (errors, report) if each is not None]
     for output in outputs:
         refuse_overwriting(output, *paths, targets)
+        if (
+            output.is_file()
+            and output.suffix not in (".csv", ".html")
+            and output.resolve().is_relative_to(root.resolve())
+        ):
+            raise SixposeError(f"{output}: writing there would overwrite a file of the dataset; give another path")
     if len({output.resolve() for output in outputs}) < len(outputs):
         raise SixposeError(f"{report}: the errors and the report need a path each")
     if eval_path is not None and len({path.stem for path in paths}) < len(paths):
@@ -121,11 +130,15 @@ def _subject(item: Result | Target | PoseErrors) -> tuple[int, int, int]:
 
 
 def _check_units(path: Path, errors: Sequence[PoseErrors]) -> None:
-    """Refuse translations that are short of the true ones by a unit's factor."""
-    found = np.array([(pair.estimate.t, pair.truth.t) for pair in errors if pair.estimate])
-    estimated, true = np.median(np.linalg.norm(found, axis=2), axis=0)
-    for unit, factor in _MM_PER_UNIT.items():
-        if true / 1.5 < estimated * factor < true * 1.5:
+    """Refuse translations that are short of the true ones by a unit's factor, and a dataset in mixed units."""
+    first = errors[0]
+    depth = np.median([pair.truth.apply(pair.model.centre)[2] for pair in errors if pair.object_id == first.object_id])
+    if problem := impossible_depth(first.model, first.camera, float(depth)):
+        raise SixposeError(f"{first.dataset}: {problem}")
+    found = [(pair.estimate.t, pair.truth.t) for pair in errors if pair.estimate and pair.estimate.t.any()]
+    estimated, true = np.median(np.linalg.norm(found, axis=2), axis=0) if found else (0, 0)
+    for unit, (factor, slack) in _UNITS.items():
+        if true / slack < estimated * factor < true * slack:
             raise SixposeError(
                 f"{path}: the translations look like {unit} (median distance {estimated:.3g}, truly "
                 f"{true:.0f} mm); multiply t by {factor} to get millimetres"

@@ -1,5 +1,6 @@
 """Datasets in BOP's layout."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cache, cached_property
@@ -32,6 +33,8 @@ class BopDataset(Dataset):
     def __init__(self, root: Path, test_split: str | None = None) -> None:
         """`test_split` is the folder to test on, with or without its type: `test`, `test_kinect` or `val`."""
         super().__init__(root)
+        if test_split and not re.fullmatch(r"[\w.-]+/?", test_split):
+            raise SixposeError(f"{root}: the split must be the name of a folder in it, such as val, not {test_split!r}")
         folders = model_folders(root)
         if not folders:
             raise SixposeError(f"{root}: not a dataset in BOP's layout: it has no models/models_info.json")
@@ -82,6 +85,12 @@ class BopDataset(Dataset):
             return f"the dataset's {folder.name}/"
         scenes = self._scenes("test")
         return describe_split({(scenes[scene] / "train.txt").is_file() for scene, _ in self.lent}, LINEMOD_SHARE)
+
+    @property
+    def other_splits(self) -> list[str]:
+        """The folders of frames that it has beside its `splits`."""
+        folders = {path.parent.parent for path in self.root.glob("*/*/scene_camera*.json")}
+        return sorted(folder.name for folder in folders if folder not in map(self._folder, get_args(Split)))
 
     @property
     def targets_file(self) -> Path | None:

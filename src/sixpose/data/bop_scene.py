@@ -76,7 +76,8 @@ def _size(folder: Path, images: dict[int, Path]) -> tuple[int, int]:
     """The width and height that a scene's images share."""
     if images:
         return image_size(images[min(images)])
-    stated = folder.parent.parent / "camera.json"
+    root, kind = folder.parent.parent, folder.parent.name.partition("_")[2]
+    stated = root / (f"camera_{kind}.json" if (root / f"camera_{kind}.json").exists() else "camera.json")
     size = read_checked(stated, ImageSize) if stated.exists() else ImageSize()
     if not (size.width and size.height):
         raise SixposeError(f"{folder}: no images in rgb/ or gray/, and no camera.json that gives their size")

@@ -57,6 +57,12 @@ def named(name: str) -> KnownObject | None:
     return next((each for each in OBJECTS if each.name == _TABLE["other_names"].get(name.lower(), name.lower())), None)
 
 
+def symmetries(known: KnownObject) -> np.ndarray:
+    """BOP's discrete symmetries (S, 4, 4) of an object, in BOP's model frame, mm."""
+    entry = next(entry for entry in _TABLE["objects"] if entry["id"] == known.id)
+    return np.reshape(entry.get("symmetries", []), (-1, 4, 4))
+
+
 def vsd_tolerance(dataset: str) -> float:
     """How far behind the measured depth a surface is still visible in a BOP dataset of that name, mm."""
     return _TABLE["vsd_tolerance"].get(dataset.lower(), _TABLE["vsd_tolerance"]["usual"])

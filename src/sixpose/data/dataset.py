@@ -74,6 +74,11 @@ class Dataset(ABC):
         return set()
 
     @property
+    def other_splits(self) -> list[str]:
+        """The folders of frames that it has beside its `splits`."""
+        return []
+
+    @property
     def targets_file(self) -> Path | None:
         """The dataset's own, if it has one."""
         return next(filter(Path.exists, (self.root / name for name in TARGET_FILES)), None)
@@ -112,6 +117,8 @@ class Dataset(ABC):
             raise SixposeError(f"{self.root}: the test split has no true poses (scene_gt.json)")
         entries = read_checked(path, list[TargetEntry]) if path else []
         if all(entry.obj_id is None for entry in entries):
+            if lacking := {(e.scene_id, e.im_id) for e in entries} - {(f.scene_id, f.image_id) for f in frames}:
+                raise SixposeError("{}: {} has no scene {}, image {}".format(path, self.name, *min(lacking)))
             return [Target(*key, n) for key, n in Counter(key for key, each in labels if is_visible(each)).items()]
         annotated, targets = Counter(key for key, _ in labels), dict[tuple[int, int, int], Target]()
         for entry in entries:
@@ -132,6 +139,17 @@ class Dataset(ABC):
         names = {object_id: self.object_name(object_id) for object_id in self.object_ids}
         there = ", ".join(name if name == str(key) else f"{name} ({key})" for key, name in names.items())
         return SixposeError(f"{self.root}: no object {name!r}; it has {there}")
+
+
+def impossible_depth(model: ObjectModel, camera: Camera, depth: float) -> str | None:
+    """Why no picture can show an object at a depth in mm, if none can."""
+    if depth < model.diameter / 4 or camera.focal * model.diameter < 2 * depth:
+        cause = "the camera's z axis must point forward"
+        if depth > -model.diameter:
+            cause = "mesh and poses must both be in millimetres, or in metres for PVNet and singleshotpose"
+        sizes = f"{model.name} is {model.diameter:.4g} across at a typical depth of {depth:.4g}"
+        return f"{sizes}, which no picture can show; {cause}"
+    return None
 
 
 def is_visible(annotation: Annotation) -> bool:

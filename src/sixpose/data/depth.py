@@ -22,4 +22,4 @@ def read_depth(path: Path, scale: float) -> np.ndarray:
         values = read_values(path)
         if values.ndim != 2:
             raise SixposeError(f"{path}: a depth image must have one channel")
-    return values.astype(np.float32) * np.float32(scale)
+    return np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0) * np.float32(scale)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sixpose.data.dataset import Dataset, is_visible
+from sixpose.data.dataset import Dataset, impossible_depth, is_visible
 from sixpose.data.depth import read_depth
 from sixpose.data.masks import stated_masks, visible_labels
-from sixpose.geometry import Annotation, Camera, Frame, ObjectModel
+from sixpose.geometry import Annotation, Frame, ObjectModel
 from sixpose.geometry.boxes import overlaps
 from sixpose.render.raster import rasterise
 
@@ -25,15 +25,6 @@ def misfits(dataset: Dataset) -> list[str]:
         if seen:
             found.append(_misfit(dataset, dataset.model(object_id), seen[:: 1 + len(seen) // SAMPLED]))
     return [problem for problem in found if problem]
-
-
-def impossible_depth(model: ObjectModel, camera: Camera, depth: float) -> str | None:
-    """Why no picture can show an object at a depth in mm, if none can."""
-    if depth < model.diameter / 4 or camera.focal * model.diameter < 2 * depth:
-        cause = "the camera's z axis must point forward" if depth < 0 else "mesh and poses must both be in millimetres"
-        sizes = f"{model.name} is {model.diameter:.4g} across at a typical depth of {depth:.4g}"
-        return f"{sizes}, which no picture can show; {cause}"
-    return None
 
 
 def _misfit(dataset: Dataset, model: ObjectModel, seen: Sequence[Seen]) -> str | None:
@@ -58,7 +49,9 @@ def _misfit(dataset: Dataset, model: ObjectModel, seen: Sequence[Seen]) -> str |
     start = f"{model.name}'s mesh, at its poses,"
     if np.mean(inside) < 0.5:
         return f"{start} mostly lies outside the images; the camera may be for another size of image"
-    if (masks and (np.median(masks, axis=0) < (0.7, 0.1)).any()) or (boxes and np.median(boxes) < 0.4):
+    if (masks and (np.median(masks, axis=0)[0] < 0.7 or np.max(masks, axis=0)[1] < 0.4)) or (
+        boxes and np.median(boxes) < 0.4
+    ):
         return f"{start} is not where the labels say; the poses may be of another mesh, other units or another camera"
     if depths and not 0.7 < np.median(depths) < 1.4:
         return f"{start} is at {1 / np.median(depths):.3g} times the measured depth; the units or depth_scale are wrong"

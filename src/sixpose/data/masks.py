@@ -7,7 +7,7 @@ import numpy as np
 from sixpose.data.catalog import vsd_tolerance
 from sixpose.data.dataset import Dataset
 from sixpose.data.depth import read_depth
-from sixpose.data.images import read_image
+from sixpose.data.images import read_values
 from sixpose.errors import SixposeError
 from sixpose.geometry import Frame
 from sixpose.render.visibility import nearest_labels
@@ -29,7 +29,7 @@ def visible_labels(dataset: Dataset, frame: Frame) -> np.ndarray:
     labels = np.zeros(shape, np.int16)
     if paths := stated_masks(frame):
         for label, path in enumerate(paths, 1):
-            mask = read_image(path)[..., 0] > 0
+            mask = np.atleast_3d(read_values(path))[..., :3].any(axis=2)
             if mask.shape != shape:
                 raise SixposeError(f"{path}: the mask is not the size of its image")
             labels[mask] = label

@@ -69,20 +69,30 @@ def read_results(path: Path) -> list[Result]:
 
 def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     """The index of the first line of data, the delimiter, and the name of each column."""
+    partial = None
     for index, line in enumerate(lines[:_HEADER_LINES]):
         for delimiter in _DELIMITERS:
             names = _column_names(_split(line[:2000], delimiter))
             if len(set(names) & set(_COLUMNS)) < 3:
                 continue
             if missing := [name for name in _COLUMNS[:-1] if name not in names]:
-                raise SixposeError(f"{path}: line {index + 1}: the header lacks {', '.join(missing)}")
-            if repeated := [name for name in _COLUMNS if names.count(name) > 1]:
+                partial = f"{path}: line {index + 1}: the header lacks {', '.join(missing)}"  # Or it is a title.
+            elif repeated := [name for name in _COLUMNS if names.count(name) > 1]:
                 raise SixposeError(f"{path}: line {index + 1}: the header has {repeated[0]} twice")
-            return index + 1, delimiter, names
-    first = next((line for line in lines if line.strip() and not line.startswith("#")), "")
+            else:
+                return index + 1, delimiter, names
+    if partial:
+        raise SixposeError(partial)
+    start = next((i for i, line in enumerate(lines[:_HEADER_LINES]) if _is_row(line[:2000])), 0)
     # Commas come last, since they may be decimal commas.
-    delimiter = next((mark for mark in _DELIMITERS[1:] if first.count(mark) >= 5), ",")
-    return 0, delimiter, list(_COLUMNS)
+    delimiter = next((mark for mark in _DELIMITERS[1:] if "".join(lines[start : start + 1]).count(mark) >= 5), ",")
+    return start, delimiter, list(_COLUMNS)
+
+
+def _is_row(line: str) -> bool:
+    """Whether a line is meant as a pose, even a broken one, and not as a title or a comment."""
+    numbered = re.match(r'[\s"]*\d+"?\s*[,;\t|]', line)
+    return bool(numbered) or (len(re.findall(r"\d+", line)) >= 12 and not line.startswith("# "))
 
 
 def _split(line: str, delimiter: str) -> list[str]:

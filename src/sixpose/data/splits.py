@@ -21,7 +21,7 @@ def read_list(path: Path) -> set[int]:
         named = re.fullmatch(r"\D*?(\d{1,18})", PureWindowsPath(text).stem)
         if named and not text.startswith("#") and " " not in named[0]:
             numbers.add(int(named[1]))
-        elif text and numbers and not text.startswith("#"):  # Anything above the first is a title.
+        elif text and not text.startswith("#") and (numbers or not re.search(r"[^\W\d]", text)):  # Else it is a title.
             raise SixposeError(f"{path}: line {index}: {text[:40]!r} is not a frame's number or name")
     return numbers
 

@@ -28,12 +28,14 @@ def paired_interval(changes: np.ndarray, weights: np.ndarray, frames: Sequence[H
     """Of the weighted mean of changes (N,) from -1 to 1, where those in one frame are not independent.
 
     It is the normal interval from the frames' spread. As Agresti and Min do for paired shares, it adds half a frame
-    in favour of each side, so that a few frames that all agree do not pass for certainty.
+    in favour of each side, with the largest change of any frame, so that a few that agree do not pass for certainty.
     """
     index = {frame: i for i, frame in enumerate(dict.fromkeys(frames))}
     mean = float(weights @ changes)
-    surpluses = np.bincount([index[frame] for frame in frames], weights * (changes - mean))
-    count = len(index)
-    centre, variance = mean * count / (count + 2), (count**2 * (surpluses @ surpluses) + 1 + mean**2) / (count + 2) ** 2
+    owners, count = [index[frame] for frame in frames], len(index)
+    surpluses = np.bincount(owners, weights * (changes - mean))
+    largest = min(count * np.abs(np.bincount(owners, weights * changes)).max(), 1) or 1
+    centre = mean * count / (count + 2)
+    variance = (count**2 * (surpluses @ surpluses) + largest**2 + mean**2) / (count + 2) ** 2
     margin = NormalDist().inv_cdf(0.975) * math.sqrt(variance)
     return max(min(centre - margin, mean), -1.0), min(max(centre + margin, mean), 1.0)

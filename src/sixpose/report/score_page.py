@@ -136,7 +136,10 @@ def _parts_table(parts: Mapping[str, np.ndarray]) -> Table:
 
 def _worst(errors: Sequence[PoseErrors]) -> list[tuple[PoseErrors, bytes]]:
     """The worst poses whose images are there, taking the objects in turn."""
-    found = sorted((pair for pair in errors if pair.estimate), key=lambda pair: -metrics.relative_add(pair))
+    found = sorted(
+        (pair for pair in errors if pair.estimate and pair.estimate.t[2] > 0),
+        key=lambda pair: -metrics.relative_add(pair),
+    )
     ranks: dict[int, int] = {}
     turns = []
     for pair in found:

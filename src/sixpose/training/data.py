@@ -9,9 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sixpose.data.dataset import Dataset, is_visible
+from sixpose.data.dataset import Dataset, impossible_depth, is_visible
 from sixpose.data.digests import frames_digest, images_digest, model_digest
-from sixpose.data.fit import impossible_depth
 from sixpose.errors import SixposeError
 from sixpose.geometry import Annotation, Camera, Frame, ObjectModel, Pose
 from sixpose.geometry.rotations import toward

@@ -13,7 +13,7 @@ READERS = ("original", "preprocessed", "occlusion", "pvnet", "custom")
 
 def open_dataset(root: Path, test_split: str | None = None) -> Dataset:
     """The dataset in a folder. `test_split` names the folder of a BOP dataset to test on, such as `val`."""
-    if test_split or not root.is_dir() or model_folders(root):
+    if test_split not in (None, "test") or not root.is_dir() or model_folders(root):
         return BopDataset(root, test_split)
     for name in READERS:
         if dataset := import_module(f"{__name__}.{name}").recognise(root):

@@ -16,7 +16,7 @@ def recognise(root: Path) -> Dataset | None:
     if not ((root / "model.ply").is_file() and (root / "pose").is_dir()):
         return None
     name = root.resolve().name
-    objects = {1: (name, listed.mesh_reader(root / "model.ply", 1, name, 1000))}
+    objects = {1: (name, listed.mesh_reader(root / "model.ply", 1, name, 1000, None))}
     return listed.ListedDataset(
         root, "PVNet's custom", objects, [listed.Scene(1, root, partial(_frames, root))], TRAINING_SHARE
     )

@@ -88,6 +88,10 @@ class ListedDataset(Dataset):
         else:
             train = spread_views(list(frames.values()), int(self._share * len(frames)))
         test = lists.get("test", frames.keys()) - train
+        if "test" in lists and not test:
+            raise SixposeError(
+                f"{paths['test']}: every frame that it lists is in train.txt too; remove it, or change it"
+            )
         return {"train": [frames[i] for i in sorted(train)], "test": [frames[i] for i in sorted(test)]}
 
 
@@ -99,17 +103,23 @@ def identities(names: Sequence[str]) -> list[tuple[int, str]]:
 
 
 def mesh_reader(
-    path: Path, object_id: int, name: str, scale: float, move: Pose | None = None
+    path: Path, object_id: int, name: str, scale: float, signs: tuple[int, int, int] | None, move: Pose | None = None
 ) -> Callable[[], ObjectModel]:
-    """What reads a mesh once, whose numbers times `scale` are mm, and then moves it."""
+    """What reads a mesh once, whose numbers times `scale` are mm, and then moves it.
+
+    `signs` turn BOP's axes of LineMOD's symmetric objects into the layout's. With None, it is not LineMOD's.
+    """
 
     @cache
     def read() -> ObjectModel:
         model, known = read_mesh(path, object_id, name), catalog.named(name)
         vertices = scale * model.vertices if move is None else move.apply(scale * model.vertices)
-        return replace(
-            model, vertices=vertices, diameter=scale * model.diameter, symmetric=bool(known and known.symmetric)
-        )
+        model = replace(model, vertices=vertices, diameter=scale * model.diameter)
+        if known is None or signs is None:
+            return model
+        from_bop = Pose(np.diag(signs), model.centre).matrix
+        turns = from_bop @ catalog.symmetries(known) @ np.linalg.inv(from_bop)
+        return replace(model, symmetric=known.symmetric, symmetries_discrete=turns)
 
     return read
 

@@ -11,7 +11,7 @@ import numpy as np
 from sixpose.data import catalog
 from sixpose.data.dataset import Dataset
 from sixpose.data.layouts import listed
-from sixpose.data.layouts.pvnet import mesh_in
+from sixpose.data.layouts.pvnet import SIGNS, mesh_in
 from sixpose.errors import SixposeError
 from sixpose.files import read_text
 from sixpose.geometry import Annotation, Frame, ObjectModel, Pose
@@ -36,7 +36,7 @@ def recognise(root: Path) -> Dataset | None:
             raise SixposeError(
                 f"{root}: it has no meshes, and needs PVNet's LINEMOD folder beside it: {mesh} is missing"
             )
-        objects[object_id] = name, listed.mesh_reader(mesh, object_id, name, 1000)
+        objects[object_id] = name, listed.mesh_reader(mesh, object_id, name, 1000, SIGNS)
     if not objects:
         raise SixposeError(f"{root}: no poses/ or blender_poses/ folder of any object")
     scene = listed.Scene(SCENE, root, partial(_frames, root, objects))

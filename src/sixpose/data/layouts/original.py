@@ -8,6 +8,8 @@ from sixpose.data.dataset import Dataset
 from sixpose.data.layouts import listed
 from sixpose.geometry import Annotation, Frame, Pose
 
+SIGNS = (-1, 1, -1)
+
 
 def recognise(root: Path) -> Dataset | None:
     """One object's folder, or a folder of them."""
@@ -15,11 +17,11 @@ def recognise(root: Path) -> Dataset | None:
     objects, scenes = {}, []
     for folder, (object_id, name) in zip(folders, listed.identities([f.resolve().name for f in folders]), strict=True):
         if (folder / "mesh.ply").exists() or not (folder / "OLDmesh.ply").exists():
-            mesh = listed.mesh_reader(folder / "mesh.ply", object_id, name, 1)
+            mesh = listed.mesh_reader(folder / "mesh.ply", object_id, name, 1, SIGNS)
         else:
             matrix = listed.read_numbers(folder / "transform.dat", 24, skip=1)[1::2].reshape(3, 4)
             mesh = listed.mesh_reader(
-                folder / "OLDmesh.ply", object_id, name, 1, Pose(matrix[:, :3], 1000 * matrix[:, 3])
+                folder / "OLDmesh.ply", object_id, name, 1, SIGNS, Pose(matrix[:, :3], 1000 * matrix[:, 3])
             )
         objects[object_id] = name, mesh
         scenes.append(listed.Scene(object_id, folder, partial(_frames, folder / "data", object_id)))

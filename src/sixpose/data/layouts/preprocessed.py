@@ -32,7 +32,7 @@ def recognise(root: Path) -> Dataset | None:
     for object_id in others or own:
         name = next((each.name for each in catalog.OBJECTS if each.id == object_id), str(object_id))
         mesh = folders[0].parent.parent / "models" / f"obj_{object_id:02d}.ply"
-        objects[object_id] = name, listed.mesh_reader(mesh, object_id, name, 1)
+        objects[object_id] = name, listed.mesh_reader(mesh, object_id, name, 1, (1, 1, 1))
     scenes = [listed.Scene(int(f.name), f, partial(_frames, f, others or {int(f.name)})) for f in folders]
     return listed.ListedDataset(root, "Linemod_preprocessed", objects, scenes, 0 if others else listed.LINEMOD_SHARE)
 
