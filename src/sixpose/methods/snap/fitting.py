@@ -4,6 +4,7 @@ The constants were chosen on frames held out of training, with and without paste
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -12,6 +13,7 @@ import numpy as np
 from sixpose.geometry import Camera, Estimate, ObjectModel, Pose
 from sixpose.geometry.pnp import pnp_start
 from sixpose.geometry.pose import shifted_covariance
+from sixpose.geometry.rotations import angle_between
 from sixpose.methods.snap.maps import OUTLINE_STRIDE, POINT_STRIDE, Maps
 from sixpose.methods.snap.residuals import RESIDUAL, SPREAD, add_rows, outline_rows, point_rows
 from sixpose.methods.snap.settings import Settings
@@ -33,6 +35,10 @@ FIRST_FLOOR, FLOOR = 0.5, 0.1
 """The least that a spread counts as, px: while the pose is still rough, and after."""
 LEAST_TURN, LEAST_SHIFT = 0.008, 0.001
 """What no picture settles, because meshes and calibrations are inexact: radians, and mm for each mm of distance."""
+ELSEWHERE = 0.1
+"""Radians."""
+Start = tuple[np.ndarray, np.ndarray]
+"""A rotation (3, 3), and the place of the model's centre (3,), mm."""
 _DISTANCE = np.array([1, 0], np.float32)[:, None, None]
 
 
@@ -44,8 +50,13 @@ class _Points(NamedTuple):
     spreads: np.ndarray
 
 
-def fit_pose(model: ObjectModel, maps: Maps, camera: Camera, settings: Settings) -> Estimate | None:
-    """The pose in a crop's own camera, whose principal point is its middle; None if the maps show none."""
+def fit_pose(
+    model: ObjectModel, maps: Maps, camera: Camera, settings: Settings, prior: Start | None = None
+) -> Estimate | None:
+    """The pose in a crop's own camera, whose principal point is its middle; None if the maps show none.
+
+    A `prior` is snapped onto the outline too, if the points lead elsewhere: on a flat or edge-on part they mislead.
+    """
     cells = np.argwhere(maps.points[4] > 0)
     if len(cells) < FEWEST_POINTS or not all(np.isfinite(each).all() for each in maps):
         return None
@@ -54,10 +65,12 @@ def fit_pose(model: ObjectModel, maps: Maps, camera: Camera, settings: Settings)
     said = maps.points[:, rows, columns].astype(np.float64)
     pixels = np.column_stack([columns, rows]) * POINT_STRIDE + (POINT_STRIDE - 1) / 2
     points = _Points(said[:3].T * (model.diameter / 2), pixels, np.exp(said[3]) * model.diameter / 2)
-    tried = [_descend(model, maps, camera, settings, points, *start) for start in _starts(points, camera)]
-    fits = [each for each in tried if each is not None]
+    descend = partial(_descend, model, maps, camera, settings, points)
+    fits = [fit for start in _starts(points, camera) if (fit := descend(*start))]
+    if prior is not None and any(angle_between(each.pose.R, prior[0]) > ELSEWHERE for each in fits):
+        fits += filter(None, [descend(*prior, first=1)])
     if len(fits) > 1:
-        fits.sort(key=lambda each: -each.score * _explained(model, each.pose, maps, camera))
+        fits.sort(key=lambda each: -each.score * _explained(model, each.pose, maps, camera) ** 4)
     if not fits:
         return None
     whole = (maps.outline[0] < 0).sum() * (OUTLINE_STRIDE / POINT_STRIDE) ** 2
@@ -65,7 +78,7 @@ def fit_pose(model: ObjectModel, maps: Maps, camera: Camera, settings: Settings)
     return replace(fits[0], score=fits[0].score * visible**0.5, visible_fraction=visible)
 
 
-def _starts(points: _Points, camera: Camera) -> list[tuple[np.ndarray, np.ndarray]]:
+def _starts(points: _Points, camera: Camera) -> list[Start]:
     """Rotations and centres. Points on one flat face have two: the face may lean toward the camera, or away."""
     surest = np.argsort(points.spreads)[: max(FEWEST_POINTS, 3 * len(points.places) // 4)]
     places = points.places[surest]
@@ -88,11 +101,13 @@ def _descend(
     points: _Points,
     R: np.ndarray,
     centre: np.ndarray,
+    first: int = 0,
 ) -> Estimate | None:
+    """Round 0 is on the points alone."""
     pixels, spreads = points.pixels - camera.cx, points.spreads * camera.fx / centre[2]
     scan = camera.resized(camera.width // OUTLINE_STRIDE, camera.height // OUTLINE_STRIDE)
     rim = np.zeros((0, 3))
-    for snap in range(settings.snaps + 1):
+    for snap in range(first, max(first, settings.snaps) + 1):
         before = R
         if snap:
             rim = outline(model, Pose.placing(model.centre, centre, R), scan) - model.centre

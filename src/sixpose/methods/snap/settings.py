@@ -70,6 +70,7 @@ FROM_MESHES = {
     "samples.colour_chance": 0.6,
     "samples.occlusion": 0.3,
     "detector.backbone": "mobilenetv2_100.ra_in1k",
+    "detector.score_threshold": 0.03,
     "detector.fit.rate": 3e-3,
     "detector.samples.spans": (24, 52),
     "detector.samples.window": 160,

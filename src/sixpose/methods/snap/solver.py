@@ -63,7 +63,7 @@ class Solver(base.Solver):
             own = [each for each in detections if each.model is model]
             aims = [Aim(model, point_under(camera, each.centre, each.span, model.diameter)) for each in own]
             count = max(int(not _good(found, model)), sum(each.score >= settings.sure_score for each in own))
-            sure += [aim for aim in aims[:count] if not _covers(found, aim)]
+            sure += [aim._replace(likely=True) for aim in aims[:count] if not _covers(found, aim)]
             faint.append(aims[count:])
             too_faint.append(sum(each.score < FAINTEST * own[0].score for each in own))
         found += filter(None, self._looker.follow(image, camera, sure))
