@@ -16,8 +16,13 @@ FAINTEST = 0.25
 """A place with under this share of the known copy's colour is left out."""
 
 
-def alike_centres(image: np.ndarray, camera: Camera, model: ObjectModel, pose: Pose, most: int) -> list[np.ndarray]:
-    """The centres (3,), mm, of the places that are most of the colour of the copy at a pose, itself included."""
+def alike_centres(
+    image: np.ndarray, camera: Camera, model: ObjectModel, pose: Pose, most: int
+) -> list[tuple[np.ndarray, float]]:
+    """The places that are most of the colour of the copy at a pose, itself included.
+
+    Each has a centre (3,) in mm, and how much of that colour it holds, as a share of what the copy does.
+    """
     span = camera.focal * model.diameter / pose.apply(model.centre)[2]
     zoom = min(1, SPAN / span)
     small = resize(image, max(1, round(zoom * camera.width)), max(1, round(zoom * camera.height)))
@@ -34,11 +39,12 @@ def alike_centres(image: np.ndarray, camera: Camera, model: ObjectModel, pose: P
     likeness = (own / (own + 8 * everywhere + 2e-3)).astype(np.float32)[bins]
     density = cv2.GaussianBlur(likeness**2, (0, 0), zoom * span / 5, borderType=cv2.BORDER_CONSTANT)
     reach = np.ones((1 + 2 * int(zoom * span / 3),) * 2)
-    peaks = np.argwhere(
-        (density == cv2.dilate(density, reach)) & (density > FAINTEST * density[y[inside], x[inside]].max())
-    )
-    peaks = peaks[np.argsort(-density[tuple(peaks.T)])[:most]]
-    return [point_under(camera, (peak[::-1] + 0.5) / zoom - 0.5, span, model.diameter) for peak in peaks]
+    density /= max(density[y[inside], x[inside]].max(), 1e-9)
+    peaks = np.argwhere((density == cv2.dilate(density, reach)) & (density > FAINTEST))
+    return [
+        (point_under(camera, (peak[::-1] + 0.5) / zoom - 0.5, span, model.diameter), float(density[tuple(peak)]))
+        for peak in peaks[np.argsort(-density[tuple(peaks.T)])[:most]]
+    ]
 
 
 def _histogram(bins: np.ndarray) -> np.ndarray:

@@ -52,6 +52,7 @@ FROM_MESHES = {
     "faint": 8,
     "patience": 3,
     "alike": 5,
+    "nearer": 0.4,
     "looks": 3,
     "well_sized": 0.035,
     "calibrated": True,
@@ -136,6 +137,8 @@ class Settings(MethodSettings):
     """Once it has one: how many more in a row may give none before the search for other copies ends"""
     alike: Count = 0
     """The same for the places that have the colour of its best pose; 0 looks at none"""
+    nearer: Amount = 0
+    """Of two poses of one copy, the one is kept whose score over this power of its distance is larger"""
     calibrated: bool = False
     """Rescale each object's scores so that an ordinary render of it scores 0.6"""
     min_score: Share = 0.15

@@ -20,6 +20,8 @@ GOOD = 0.25
 """A pose with this score shows that its object is there."""
 FAINTEST = 0.35
 """Once it has, a detection that scores under this share of its object's best is not looked at."""
+SURELY_ALIKE = 0.4
+"""A place with this share of a known copy's colour gets as thorough a look as a sure detection."""
 SAME = 0.25
 """Two poses of an object whose centres appear closer than this, in diameters, are one copy."""
 SHARED = 0.55
@@ -101,18 +103,26 @@ class Solver(base.Solver):
         if not (self._settings.alike and (good := _good(found, model))):
             return []
         best = max(good, key=lambda each: each.score)
-        return [Aim(model, centre) for centre in alike_centres(image, camera, model, best.pose, MOST_COPIES)]
+        return [
+            Aim(model, centre, likely=share > SURELY_ALIKE)
+            for centre, share in alike_centres(image, camera, model, best.pose, MOST_COPIES)
+        ]
 
     def _cleaned(self, image: np.ndarray) -> np.ndarray:
         return despeckle(image) if self._settings.despeckle else image
 
     def _distinct(self, found: Sequence[Estimate | None]) -> list[Estimate]:
         kept: list[Estimate] = []
-        for each in sorted(filter(None, found), key=lambda estimate: -estimate.score):
+        for each in sorted(filter(None, found), key=self._merit, reverse=True):
             model = self._models[each.object_id]
             if not any(_are_one(model, each, other) for other in kept if other.object_id == model.id):
                 kept.append(each)
-        return kept
+        return sorted(kept, key=lambda each: -each.score)
+
+    def _merit(self, estimate: Estimate) -> float:
+        """One end of an object may pass for a whole one further away, so the nearer of two poses is favoured."""
+        distance = np.linalg.norm(estimate.pose.apply(self._models[estimate.object_id].centre))
+        return float(estimate.score / distance**self._settings.nearer)
 
 
 def _are_one(model: ObjectModel, a: Estimate, b: Estimate) -> bool:
