@@ -114,3 +114,14 @@ def test_rows_hold_the_derivatives_of_their_residuals():
     for k, step in enumerate(1e-4 * np.eye(6)):
         change = (rows(step) - rows(-step))[:, RESIDUAL] / 2e-4
         np.testing.assert_allclose(rows(0 * step)[:, k], change, atol=0.01)
+
+
+def test_a_prior_that_fits_the_outline_mostly_wins_over_points_that_mislead():
+    right = np.zeros(2)
+    for truth in map(crop_of, range(10)):
+        turned = Pose.placing(TOY.centre, truth.centre, np.diag([-1.0, -1, 1]) @ truth.pose.R)
+        maps = true_maps(truth)._replace(points=true_maps(replace(truth, pose=turned), point_spread=0.3).points)
+        found = [fit_pose(TOY, maps, truth.camera, Settings(), prior) for prior in (None, (truth.pose.R, truth.centre))]
+        right += [add(each.pose, truth.pose, TOY) < 0.05 * TOY.diameter for each in found]
+    assert right[0] == 0
+    assert right[1] >= 7

@@ -88,7 +88,7 @@ def test_a_box_stands_in_for_the_detector(monkeypatch, seed):
     assert add(found.pose, pose, TOY) < 0.03 * TOY.diameter
 
 
-@pytest.mark.parametrize(("roll", "batches"), [(10, [1]), (100, [1, 4]), (180, [1, 4]), (-80, [1, 4])])
+@pytest.mark.parametrize(("roll", "batches"), [(10, [1]), *((roll, [1, 7, 1]) for roll in (100, 180, -80))])
 def test_crops_are_turned_for_a_network_that_knows_only_upright_objects(monkeypatch, roll, batches):
     pose = Pose(view_from(1, 0.4, np.radians(roll)), [0, 0, 900])
     solver, taken = perfect_solver(
@@ -97,7 +97,7 @@ def test_crops_are_turned_for_a_network_that_knows_only_upright_objects(monkeypa
     [found] = solver.solve(BLACK, CAMERA)
     assert (found.score > 0.5, taken) == (True, batches)
     [again] = solver.refine(BLACK, CAMERA, [(TOY.id, found.pose)])
-    assert (again.score > 0.5, taken) == (True, [*batches, 1])
+    assert (again.score > 0.5, taken) == (True, [*batches, 1, 2])  # Its own turn, and one to each side.
 
 
 def test_a_mesh_far_from_its_origin_gives_poses_in_its_own_frame(monkeypatch):
