@@ -67,7 +67,7 @@ def fit_pose(
     points = _Points(said[:3].T * (model.diameter / 2), pixels, np.exp(said[3]) * model.diameter / 2)
     descend = partial(_descend, model, maps, camera, settings, points)
     fits = [fit for start in _starts(points, camera) if (fit := descend(*start))]
-    if prior is not None and any(angle_between(each.pose.R, prior[0]) > ELSEWHERE for each in fits):
+    if prior is not None and (not fits or any(angle_between(each.pose.R, prior[0]) > ELSEWHERE for each in fits)):
         fits += filter(None, [descend(*prior, first=1)])
     if len(fits) > 1:
         fits.sort(key=lambda each: -each.score * _explained(model, each.pose, maps, camera) ** 4)
