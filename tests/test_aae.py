@@ -1,7 +1,9 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 import torch
-from bop_samples import CAMERA
+from bop_samples import CAMERA, HALF_TURN, brick
 from hypothesis import given
 from hypothesis import strategies as st
 from method_samples import QUICK
@@ -15,7 +17,7 @@ from sixpose.methods.aae.solver import UNIT_CAMERA, Solver, place, unit_codes
 from sixpose.methods.aae.training import bootstrapped_loss
 from sixpose.methods.aae.views import CLEAN_LIGHTING, ViewMaker
 from sixpose.methods.base import Parts, camera_arrays, object_network
-from sixpose.metrics.errors import add
+from sixpose.metrics.errors import add, mssd
 from sixpose.render.shading import render
 from sixpose.render.shapes import toy
 from sixpose.render.views import view_grid
@@ -36,21 +38,40 @@ def test_the_right_view_and_the_true_box_give_the_pose(seed, case):
     assert np.degrees(angle_between(found.R, truth.R)) < 1
 
 
-def test_with_pixels_for_codes_the_lookup_finds_each_view_off_the_axis():
+def looked_up(model, rotations, chosen, **changes):
+    """For each chosen rotation, a true pose off the axis and its estimates, with pixels for codes."""
+
     def encode(crops):
         return [crops[:, ::2, ::2].reshape(len(crops), -1).astype(np.float32)]
 
-    rotations, name = view_grid(0, 6, "any"), object_network(TOY.id)
-    pictures, boxes = zip(*(MAKER.render(R, CLEAN_LIGHTING) for R in rotations), strict=True)
+    settings, name = recipe("budget", "").changed(changes), object_network(model.id)
+    maker = ViewMaker(model, settings, "any", 700, 0)
+    pictures, boxes = zip(*(maker.render(R, CLEAN_LIGHTING) for R in rotations), strict=True)
     codes = unit_codes(encode(np.array(pictures)[:, 0, ..., :3])[0])
     book = {"codes": codes, "rotations": rotations, "boxes": np.array(boxes), "distance": np.array(700)}
     arrays = {f"{name}/{key}": value for key, value in book.items()} | camera_arrays("detector", CAMERA)
-    solver = Solver(Parts(recipe("budget", ""), [TOY], {name: encode, "detector": None}, arrays))
-    for R in rotations[::7]:
+    solver = Solver(Parts(settings, [model], {name: encode, "detector": None}, arrays))
+    for R in chosen:
         truth = Pose(toward(np.array([200, -100, 900])) @ R, [200, -100, 900])
-        image = render(TOY, truth, CAMERA, CLEAN_LIGHTING, supersample=1)[0][..., :3].copy()
-        [found] = solver.solve(image, CAMERA, {TOY.id: [TOY.box(truth, CAMERA)]})
+        image = render(model, truth, CAMERA, CLEAN_LIGHTING, supersample=1)[0][..., :3].copy()
+        yield truth, solver.solve(image, CAMERA, {model.id: [model.box(truth, CAMERA)]})
+
+
+def test_the_lookup_finds_each_view_off_the_axis():
+    rotations = view_grid(0, 6, "any")
+    for truth, [found] in looked_up(TOY, rotations, rotations[::7]):
         assert add(found.pose, truth, TOY) < 0.01 * TOY.diameter
+
+
+def test_the_best_views_of_a_symmetric_object_differ_by_more_than_a_symmetry():
+    turns = np.array([HALF_TURN, np.diag([1.0, -1, -1, 1]), np.diag([-1.0, 1, -1, 1])])
+    model, rng = brick(symmetric=True, symmetries_discrete=turns), np.random.default_rng(0)
+    views = np.array([random_rotation(rng) for _ in range(6)])
+    rotations = np.concatenate([views, *(views @ turn[:3, :3] for turn in turns)])
+    for truth, found in looked_up(model, rotations, views[:3], best_views=3):
+        assert mssd(found[0].pose, truth, model) < 0.02 * model.diameter
+        assert [each.score for each in found] == sorted((each.score for each in found), reverse=True)
+        assert [mssd(a.pose, b.pose, model) > 0.1 * model.diameter for a, b in combinations(found, 2)] == [True] * 3
 
 
 @given(st.integers(0, 10**6), st.floats(0.05, 1))

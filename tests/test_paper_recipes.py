@@ -57,6 +57,16 @@ def test_efficientposes_layers(name, features, channels, bifpn, depth, rounds, g
         assert [n.num_groups for n in layers(head, nn.GroupNorm)] == [groups] * 5 * (depth + rounds * (depth - 1))
 
 
+@pytest.mark.parametrize("phi", range(1, 7))
+def test_efficientpose_runs_at_every_scale(phi):
+    method = Method.named(f"efficientpose:{phi}")
+    assert method.recipe("paper").input_size == [512, 640, 768, 896, 1024, 1280, 1408][phi]
+    [network] = method.module("training").build(method.recipe("budget"), [toy(), toy()], pretrained=False).values()
+    with torch.no_grad():
+        outputs = network.eval()(torch.zeros(1, 96, 96, 3, dtype=torch.uint8))
+    assert [tuple(each.shape) for each in outputs] == [(1, 45, n) for n in (2, 4, 6, 3)]
+
+
 def test_aaes_layers():
     paper = Method.named("aae").recipe("paper")
     network = Autoencoder(paper_network("aae"), paper)

@@ -1,11 +1,16 @@
 import numpy as np
 import pytest
 import torch
+from bop_samples import CAMERA
 from hypothesis import given
 from hypothesis import strategies as st
 from method_samples import parts_with, true_scene
 
 from sixpose.data.images import read_image
+from sixpose.geometry import Pose
+from sixpose.geometry.rotations import random_rotation
+from sixpose.render.scene import Instance, Scene
+from sixpose.render.shading import Lighting
 from sixpose.methods.base import object_network
 from sixpose.methods.pvnet.settings import recipe
 from sixpose.methods.pvnet.solver import Solver
@@ -48,6 +53,33 @@ class TestTrueTargetsGiveThePose:
     def test_on_linemod(self, linemod, name, random_share, limit):
         for object_id in linemod.object_ids:
             assert max(errors_with_true_targets(TrainingData.split(linemod, [object_id]), name, random_share)) < limit
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+@pytest.mark.parametrize(
+    "places",
+    [
+        [(-300, -150, 900), (250, 100, 1000), (0, 200, 800)],
+        [(0, 0, 1000), (70, 20, 850)],
+        [(-590, 0, 900)],
+    ],
+    ids=["apart", "overlapping", "centre outside the image"],
+)
+def test_each_copy_is_found_once(places, noise):
+    model, settings, rng = toy(), recipe("budget", ""), np.random.default_rng(1)
+    scene, keypoints = Scene.on(np.zeros((480, 640, 3), np.uint8)), choose_keypoints(model, 8)
+    truths = [Pose.placing(model.centre, np.array(place, float), random_rotation(rng)) for place in places]
+    for truth in truths:
+        scene.draw(Instance(model, truth, CAMERA), Lighting.random(rng))
+    mask, vectors = field_targets(scene, model.id, keypoints, settings.stride)
+    field = np.zeros((18, *mask.shape), np.float32)
+    field[:, mask] = (vectors + rng.normal(0, noise, vectors.shape)).T
+    outputs = np.stack([~mask, mask])[None].astype(np.float32), field[None]
+    parts = parts_with(settings, [model], object_network(model.id), lambda _: outputs, CAMERA, keypoints=keypoints)
+    found = Solver(parts).solve(scene.image, CAMERA)
+    assert len(found) == len(truths)
+    for truth in truths:
+        assert min(add(each.pose, truth, model) for each in found) < (0.02 + 6 * noise) * model.diameter
 
 
 def test_each_keypoint_is_the_farthest_from_the_centre_and_those_before_it():

@@ -1,9 +1,11 @@
 """The report, as a reader meets it in a browser."""
 
+import csv
 import io
 import shutil
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
@@ -160,7 +162,7 @@ def test_our_figures_stand_beside_the_published_ones(show):
         ["aae", "40.0", "–", "60.0"],
         ["aae (true boxes)", "10.0", "63.49", "30.0"],
     ]
-    assert cells(page, "#metrics-main")[1] == ["pvnet", "190 of 200", "90.0", "60.0", "3.5", "14.2"]
+    assert cells(page, "#metrics-main")[1] == ["pvnet", "190 of 200", "90.0", "60.0", "–", "–", "3.5", "14.2"]
     assert cells(page, "#differences table")[1][:3] == ["window", "480", "128"]
     assert "days on a GPU" in page.inner_text("#about-published")
     assert "CC BY-SA 4.0" in page.inner_text("#sources")
@@ -198,6 +200,47 @@ def test_means_are_over_the_objects_that_each_method_has(show):
     assert cells(page, "#accuracy")[-1][1] == "40.0\n35.8–45.7\n400 frames"
     assert ["Samples seen", "38,400–40,000", "38,400"] in cells(page, "#training")
     assert page.inner_text("#failures li") == "efficientpose on ape: the loss became NaN"
+
+
+def test_seeds_widen_an_interval_by_their_spread_and_never_narrow_it(show):
+    def seeded(*recalls):
+        rows = [row(x, training=TRAINING.model_copy(update={"seed": i})) for i, x in enumerate(recalls)]
+        return cells(show(study(rows, [example(each) for each in rows])), "#summary")[1][1]
+
+    assert seeded(0.5, 0.5, 0.5) == "50.0\n44.0–58.0\n200 frames, 3 seeds"
+    assert seeded(0.4, 0.5, 0.6) == "50.0\n24.4–76.1\n200 frames, 3 seeds"
+
+
+def test_in_scene_and_outside_rows_are_marked(show):
+    outside = {"protocol": "outside", "training": None, "ms_per_frame": None, "network_ms": None}
+    rows = [row(0.2, role="occlusion"), row(0.7, role="occlusion", protocol="in-scene"), row(0.9, **outside)]
+    page = show(study([*rows, row(0.6, method="efficientpose", role="occlusion", protocol="in-scene")]))
+    assert figures(page, "#occlusion")[0][1:] == ["pvnet", "pvnet (in-scene)", "efficientpose (in-scene)"]
+    assert figures(page, "#occlusion")[2] == ["cat", "20.0", "19.21", "70.0", "60.0", "68.58"]
+    assert figures(page, "#accuracy") == [["Object", "pvnet (outside)"], ["cat", "90.0"]]
+    assert "trained inside the scene" in page.inner_text("#protocol")
+
+
+def test_stages_and_misprints_are_shown(show):
+    page = show(study([row(stage_ms={"detector": 3, "object": 5, "rest": 2}, memory_mb=210.4)]))
+    assert cells(page, "#cost")[1] == ["pvnet", "3.0", "5.0", "2.0", "210", "12,950,000", "38,400"]
+    assert {("5.10", "51.0"), ("32.63", "37.65")} <= {tuple(line[1:3]) for line in cells(page, "#misprints")}
+
+
+def test_tables_and_plots_are_files_too(tmp_path):
+    name = "=1+1 & <b>_|\\x"
+    write_report(study([row(method=name), row(0.25, method=name, condition="jpeg:5")]), tmp_path / "report.html")
+    assert list(csv.reader((tmp_path / "tables/accuracy.csv").read_text().splitlines())) == [
+        ["Object", f"'{name}", f"'{name}, low", f"'{name}, high"],
+        ["cat", "50.0", "44.0", "58.0"],
+    ]
+    markdown, latex = ((tmp_path / f"tables/accuracy.{suffix}").read_text() for suffix in ("md", "tex"))
+    assert markdown.splitlines()[::2] == [r"| Object | =1+1 \& \<b\>\_\|\\x |", "| cat | 50.0 (44.0–58.0) |"]
+    assert r"=1+1 \& \textless{}b\textgreater{}\_\textbar{}\textbackslash{}x" in latex
+    assert r"cat & 50.0 (44.0--58.0) \\" in latex
+    assert {name, "JPEG quality"} <= set(ElementTree.parse(tmp_path / "plots/jpeg.svg").getroot().itertext())
+    write_report(study([row()]), tmp_path / "report.html")
+    assert [path.name for path in (tmp_path / "plots").iterdir()] == ["time.svg"]
 
 
 def test_a_mean_with_an_unpublished_object_has_no_published_figure(show):

@@ -6,6 +6,9 @@ from bop_samples import brick, make_dataset, refused
 from method_samples import QUICK, command
 
 import sixpose
+from sixpose.data.layouts import open_dataset
+from sixpose.data.results import Result, write_results
+from sixpose.runtime.model_file import read_model
 from sixpose.errors import SixposeError
 from sixpose.geometry import Annotation, Pose
 
@@ -77,6 +80,44 @@ def test_a_method_that_diverges_is_named_and_the_rest_is_reported(study, toy_fol
         again(toy_folders, out, settings=CHANGES | {"pvnet.field_weight": 1e39})
     assert {row["method"] for row in json.loads((out / "results.json").read_text())} == {"snap", "efficientpose", "aae"}
     assert "diverged" in (out / "report.html").read_text()
+
+
+def test_seeds_conditions_and_an_outside_method(study, toy_folders, tmp_path):
+    out, dataset = shutil.copytree(study, tmp_path / "study"), open_dataset(toy_folders[0])
+    truths = [Result(f.scene_id, f.image_id, 1, 1, f.annotations[0].pose, 0.05) for f in dataset.frames("test")]
+    for name in ("true.csv", "true_toy-test.csv"):
+        write_results(tmp_path / name, truths)
+    chosen = {"methods": "pvnet", "settings": {"pvnet.fit.batch": 2}, "seeds": 2, "corrupt": "jpeg:5", "corrupt_limit": 1}
+    with refused(tmp_path / "true.csv", "fit both toy and toy-occluded"):
+        again(toy_folders, out, **chosen, results={"true": tmp_path / "true.csv"})
+    *ours, theirs = again(toy_folders, out, **chosen, results={"true": tmp_path / "true_toy-test.csv"}).rows
+    assert [(row.training.seed, row.condition, row.frames) for row in ours] == [
+        (seed, *test) for seed in (0, 1) for test in (("clean", 2), ("jpeg:5", 1), ("clean", 2))
+    ]
+    assert 50 < ours[0].memory_mb < 1000
+    assert set(ours[0].stage_ms) == {"object", "rest"}
+    assert (theirs.method, theirs.dataset, theirs.add_recall, theirs.ms_per_frame) == ("true", "toy", 1, 50)
+
+
+def test_in_scene_trains_one_model_and_never_tests_on_its_frames(shared_data, tmp_path):
+    chosen = {"methods": "efficientpose", "settings": {"efficientpose.fit.batch": 1}, "steps": 1, "corrupt": "clean"}
+    rows = sixpose.compare(dataset=shared_data / "lmo", protocol="in-scene", out=tmp_path, limit=8, **chosen).rows
+    [path] = (tmp_path / "models").iterdir()
+    assert [(row.object_id, row.protocol) for row in rows] == [(i, "in-scene") for i in (1, 5, 6, 8, 9, 10, 11, 12)]
+    seen = set(read_model(path).manifest.data.test_frames)
+    evaluation = sixpose.evaluate(path, shared_data / "lmo", min_score=1)
+    assert (len(seen), evaluation.frames) == (30, 170)
+    assert not seen & {(pair.scene_id, pair.image_id) for pair in evaluation.scores.errors}
+
+
+def test_in_scene_scores_held_out_models_on_the_same_frames(toy_folders, tmp_path):
+    chosen = {"methods": "pvnet", "settings": {"pvnet.fit.batch": 2}, "corrupt": "clean", "limit": None}
+    rows = again(toy_folders, tmp_path, protocol="in-scene", **chosen).rows
+    assert [(row.dataset, row.protocol, row.frames) for row in rows] == [
+        ("toy", "held-out", 4),
+        ("toy-occluded", "held-out", 3),
+        ("toy-occluded", "in-scene", 3),
+    ]
 
 
 def test_another_object_with_the_same_id_is_not_scored(toy_models, tmp_path):

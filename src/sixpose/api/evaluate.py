@@ -44,11 +44,12 @@ def evaluate(
     )
     if boxes == "truth" and not estimator.solver.takes_boxes:
         raise SixposeError(f"{model}: {estimator.manifest.method} finds objects by itself, and takes no boxes")
-    exam = Exam.of(source, list(estimator.models.values()), limit, None if targets is None else Path(targets))
+    listed, seen = None if targets is None else Path(targets), estimator.manifest.data.test_frames
+    exam = Exam.of(source, list(estimator.models.values()), limit, listed, seen)
     if exam is None:
         known = ", ".join(f"{m.name} (id {m.id}, {m.diameter:.0f} mm)" for m in estimator.models.values())
         raise SixposeError(f"{dataset}: no test target is an object that {model} knows: {known}")
-    if not exam.targets and (results is None or boxes == "truth" or condition.kind == "background"):
+    if not exam.targets and (results is None or boxes == "truth" or condition.needs_labels):
         raise SixposeError(
             f"{dataset}: the test split has no true poses (scene_gt.json); give --results alone, for a file to submit"
         )

@@ -13,11 +13,10 @@ from sixpose.data.results import Result, read_results
 from sixpose.errors import SixposeError, needs_extra
 from sixpose.files import PathLike, refuse_overwriting, write_bytes
 from sixpose.metrics import toolkit
+from sixpose.metrics.checks import check_overlap, check_units, subject
 from sixpose.metrics.scores import Difference, PoseErrors, Scores, differences, score_results
 
 _ERROR_COLUMNS = ("add", "adi", "mssd", "mspd", "proj", "re", "te")
-_UNITS = {"metres": (1000, 10), "centimetres": (10, 1.5)}
-"""The mm in each, and the factor by which a method in that unit may be off."""
 
 
 @dataclass(frozen=True)
@@ -98,9 +97,9 @@ def _score(
     every, wanted = [read_results(path) for path in paths], data.targets(None if targets is None else Path(targets))
     scored = []
     for path, estimates in zip(paths, every, strict=True):
-        _check_overlap(path, estimates, wanted, data.name)
+        check_overlap(path, estimates, wanted, data.name)
         scored.append(score_results(data, estimates, wanted))
-        _check_units(path, scored[-1].errors)
+        check_units(path, scored[-1].errors)
     if errors is not None:
         _write_errors(Path(errors), scored[0].errors)
     for path, scores in zip(paths, scored, strict=True):
@@ -114,37 +113,6 @@ def _score(
     return scored
 
 
-def _check_overlap(path: Path, results: Sequence[Result], targets: Sequence[Target], dataset: str) -> None:
-    if not results:
-        raise SixposeError(f"{path}: no poses in this file")
-    if not set(map(_subject, results)) & set(map(_subject, targets)):
-        example = "scene {}, image {}, object {}".format
-        raise SixposeError(
-            f"{path}: no row is about a target of {dataset}: the first row has "
-            f"{example(*_subject(results[0]))}, and the first target {example(*_subject(targets[0]))}"
-        )
-
-
-def _subject(item: Result | Target | PoseErrors) -> tuple[int, int, int]:
-    return item.scene_id, item.image_id, item.object_id
-
-
-def _check_units(path: Path, errors: Sequence[PoseErrors]) -> None:
-    """Refuse translations that are short of the true ones by a unit's factor, and a dataset in mixed units."""
-    first = errors[0]
-    depth = np.median([pair.truth.apply(pair.model.centre)[2] for pair in errors if pair.object_id == first.object_id])
-    if problem := impossible_depth(first.model, first.camera, float(depth)):
-        raise SixposeError(f"{first.dataset}: {problem}")
-    found = [(pair.estimate.t, pair.truth.t) for pair in errors if pair.estimate and pair.estimate.t.any()]
-    estimated, true = np.median(np.linalg.norm(found, axis=2), axis=0) if found else (0, 0)
-    for unit, (factor, slack) in _UNITS.items():
-        if true / slack < estimated * factor < true * slack:
-            raise SixposeError(
-                f"{path}: the translations look like {unit} (median distance {estimated:.3g}, truly "
-                f"{true:.0f} mm); multiply t by {factor} to get millimetres"
-            )
-
-
 def _write_errors(path: Path, errors: Sequence[PoseErrors]) -> None:
     has_depth = all(pair.frame.depth_path for pair in errors)
     rows = [
@@ -153,5 +121,5 @@ def _write_errors(path: Path, errors: Sequence[PoseErrors]) -> None:
     for pair in errors:
         if pair.estimate is not None:
             values = [getattr(pair, name) for name in _ERROR_COLUMNS] + (list(pair.vsd) if has_depth else [])
-            rows.append([*map(str, _subject(pair)), *(f"{value:.6f}" for value in values)])
+            rows.append([*map(str, subject(pair)), *(f"{value:.6f}" for value in values)])
     write_bytes(path, "".join(",".join(row) + "\n" for row in rows).encode())

@@ -18,6 +18,7 @@ Threads = Annotated[int | None, Option(help="CPU threads.  [default: one a core]
 Precision = Annotated[str, Option(metavar="auto|float32|bfloat16", help="Of training.")]
 Limit = Annotated[int | None, Option(help="Test on this many frames, evenly spaced.")]
 MinScore = Annotated[float | None, Option(help="Leave out poses that score less.  [default: the model's]")]
+CORRUPTIONS = "background; or salt-pepper, gaussian, defocus, motion, jpeg, exposure or occluder, with :AMOUNT"
 MESH = "PLY, OBJ, STL, OFF, GLB, glTF or STEP. Repeat it for more objects."
 CALIBRATION = "BOP, OpenCV or ROS calibration, or a 3×3 matrix."
 ModelOut = Annotated[Path, Option(metavar="FILE", help="The .sixpose file to write.")]
@@ -48,3 +49,14 @@ def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
         else:
             settings[key] = None if value.lower() == "null" else value
     return settings
+
+
+def parse_results(pairs: list[str] | None) -> dict[str, list[str]]:
+    """Files by name, from `NAME=FILE`. A name may repeat."""
+    files: dict[str, list[str]] = {}
+    for pair in pairs or ():
+        name, _, path = (part.strip() for part in pair.partition("="))
+        if not (name and path):
+            raise SixposeError(f"--results needs NAME=FILE.csv, not {pair!r}")
+        files.setdefault(name, []).append(path)
+    return files

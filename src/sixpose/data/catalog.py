@@ -86,7 +86,17 @@ def published_accuracy(method: str, object_name: str, dataset: Benchmark, condit
 def published_note(method: str, object_name: str, dataset: Benchmark, condition: str) -> str | None:
     """What is wrong with the figure that `published_accuracy` gives, if it looks misprinted."""
     wanted = {"method": method, "object": object_name, "dataset": dataset, "condition": condition}
-    return next((note["text"] for note in _TABLE["misprints"] if wanted.items() <= note.items()), None)
+    notes = (note for note in _TABLE["misprints"] if wanted.items() <= note.items())
+    return next(("A misprint; the right figure is {corrected}. {why}".format(**note) for note in notes), None)
+
+
+def misprints() -> list[list[str]]:
+    """Of each in the review: where it is, what is printed, what is right, and why."""
+    keys = "method", "object", "dataset", "condition"
+    return [
+        [", ".join(note[key] for key in keys), f"{published_accuracy(*map(note.get, keys)):.2f}", note["corrected"], note["why"]]
+        for note in _TABLE["misprints"]
+    ] + _TABLE["other_misprints"]
 
 
 def published_network_ms(method: str) -> float | None:

@@ -1,6 +1,7 @@
 """Colour augmentation. Images are (H, W, 3) uint8, and are never changed in place."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 import cv2
@@ -9,7 +10,7 @@ from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
 from sixpose.imaging.noise import blur, gaussian_noise
 
-Colour = Literal["none", "jitter", "randaugment", "randomise", "camera"]
+Colour = Literal["none", "jitter", "randaugment", "randaugment-no-noise", "randomise", "camera"]
 
 _LEVELS = np.repeat(np.arange(256.0)[:, None], 3, axis=1)
 
@@ -24,8 +25,8 @@ def jitter(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return cv2.transform(image, np.c_[contrast * mix, np.full(3, (1 - contrast) * grey)])
 
 
-def randaugment(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """EfficientPose's: one to three of fourteen operations, at a magnitude from 1 to 14."""
+def randaugment(image: np.ndarray, rng: np.random.Generator, noisy: bool = True) -> np.ndarray:
+    """EfficientPose's: one to three of fourteen operations, at a magnitude from 1 to 14. One is Gaussian noise."""
     magnitude = int(rng.integers(1, 15))
 
     def enhancer(
@@ -53,7 +54,7 @@ def randaugment(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         cutout,
         lambda picture: picture.filter(ImageFilter.BLUR),
         lambda picture: picture.filter(ImageFilter.SMOOTH),
-        lambda picture: Image.fromarray(gaussian_noise(np.asarray(picture), rng, 2.55 * magnitude)),
+        lambda picture: Image.fromarray(gaussian_noise(np.asarray(picture), rng, 2.55 * magnitude * noisy)),
     ]
     picture = Image.fromarray(image)
     for index in rng.choice(len(operations), rng.integers(1, 4), replace=False):
@@ -94,7 +95,13 @@ def augment_colour(image: np.ndarray, rng: np.random.Generator, colour: Colour) 
     """Apply one of the augmentations by name."""
     if colour == "none":
         return image
-    kinds = {"jitter": jitter, "randaugment": randaugment, "randomise": randomise, "camera": unknown_camera}
+    kinds: dict[Colour, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
+        "jitter": jitter,
+        "randaugment": randaugment,
+        "randaugment-no-noise": partial(randaugment, noisy=False),
+        "randomise": randomise,
+        "camera": unknown_camera,
+    }
     return kinds[colour](image, rng)
 
 

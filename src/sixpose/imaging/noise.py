@@ -25,11 +25,21 @@ def blur(image: np.ndarray, sigma: float) -> np.ndarray:
 
 def shake(image: np.ndarray, rng: np.random.Generator, length: float) -> np.ndarray:
     """Motion blur along a random direction, about `length` px long. It moves no edge."""
-    reach, angle = np.arange(-3, 4), rng.uniform(0, np.pi)
-    x, y = np.meshgrid(reach, reach)
+    (x, y), angle = _kernel_grid(max(3, length / 2)), rng.uniform(0, np.pi)
     along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
     kernel = np.clip((length + 1) / 2 - np.abs(along), 0, 1) * np.clip(1 - np.abs(across), 0, 1)
     return cv2.filter2D(image, -1, kernel / kernel.sum())
+
+
+def defocus(image: np.ndarray, radius: float) -> np.ndarray:
+    """Spread each pixel over a disc of `radius` px, as a lens out of focus does."""
+    kernel = np.clip(radius + 0.5 - np.hypot(*_kernel_grid(radius)), 0, 1)
+    return cv2.filter2D(image, -1, kernel / kernel.sum())
+
+
+def _kernel_grid(radius: float) -> tuple[np.ndarray, ...]:
+    reach = np.arange(-np.ceil(radius), np.ceil(radius) + 1)
+    return tuple(np.meshgrid(reach, reach))
 
 
 def sensor_fault(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:

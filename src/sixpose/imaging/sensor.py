@@ -23,9 +23,19 @@ def develop(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.6:
         image = gaussian_noise(image, rng, rng.uniform(0, 4))
     if rng.random() < 0.5:
-        _, packed = cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 98))])
-        image = cv2.cvtColor(cv2.imdecode(packed, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+        image = compress(image, int(rng.integers(55, 98)))
     return image
+
+
+def compress(image: np.ndarray, quality: int) -> np.ndarray:
+    """As it comes back from a JPEG file of a quality from 1 to 100."""
+    _, packed = cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return cv2.cvtColor(cv2.imdecode(packed, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+
+
+def expose(image: np.ndarray, stops: float) -> np.ndarray:
+    """With 2 to the power of `stops` times the light, for a gamma of 2.2. Highlights clip, and no noise is added."""
+    return cv2.convertScaleAbs(image, alpha=2 ** (stops / 2.2))
 
 
 def grey(image: np.ndarray) -> np.ndarray:

@@ -32,7 +32,10 @@ class MethodSettings(Settings):
     @property
     def training_noise(self) -> frozenset[Literal["gaussian", "impulse"]]:
         """The kinds of pixel noise that training pictures hold."""
-        return frozenset()
+        values = {(key.rpartition(".")[2], value) for key, value, _ in self.flattened() if value}
+        if any(name == "faults" for name, _ in values):
+            return frozenset(("gaussian", "impulse"))
+        return frozenset(["gaussian"] if ("colour", "randaugment") in values else [])
 
     @property
     def lowest_score(self) -> float:

@@ -34,8 +34,8 @@ class Estimator:
         self.models = {model.id: model for model in content.models}
         """The objects, by id."""
         self.threads = thread_count(threads)
-        self.network_seconds = 0.0
-        """All the time spent inside the networks so far."""
+        self.network_seconds = dict.fromkeys(content.graphs, 0.0)
+        """All the time spent inside each network so far."""
         method = Method.named(content.manifest.method)
         self.settings: MethodSettings = method.module("settings").Settings(**content.manifest.settings)
         if min_score is not None and not 0 <= min_score <= 1:
@@ -50,7 +50,7 @@ class Estimator:
                 networks = _on_pytorch(networks, content)
         else:
             raise SixposeError(f"unknown runtime {runtime!r}; choose from onnx, torch")
-        timed = {name: self._timed(network) for name, network in networks.items()}
+        timed = {name: self._timed(name, network) for name, network in networks.items()}
         parts = Parts(self.settings, content.models, timed, content.arrays)
         self.solver: Solver = method.module("solver").Solver(parts)
 
@@ -104,11 +104,11 @@ class Estimator:
             raise SixposeError(f"a start must put {model.name} in front of the camera, with t in mm")
         return model.id, pose
 
-    def _timed(self, network: Network) -> Network:
+    def _timed(self, name: str, network: Network) -> Network:
         def run(images: np.ndarray) -> list[np.ndarray]:
             began = time.perf_counter()
             outputs = list(network(images))
-            self.network_seconds += time.perf_counter() - began
+            self.network_seconds[name] += time.perf_counter() - began
             return outputs
 
         return run

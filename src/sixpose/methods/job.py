@@ -104,13 +104,17 @@ class Job:
         return finished.manifest
 
     def _data_record(self, validation_frames: int, error: float, renders: RenderRecord | None) -> DataRecord:
+        data, split = self.data, None
+        if data.dataset and data.frames:
+            split = "well-spread views of the test scene" if data.in_scene else data.dataset.training_split
         return DataRecord(
             dataset=self.data.dataset.name if self.data.dataset else "meshes",
             real_frames=len(self.data.own_frames) if self.settings.uses_real_frames else 0,
             views=self.data.views,
             validation_frames=validation_frames,
             validation_error=error if math.isfinite(error) else None,
-            split=self.data.dataset.training_split if self.data.dataset and self.data.frames else None,
+            split=split,
+            test_frames=[(f.scene_id, f.image_id) for f in (*data.frames, *data.validation) if data.in_scene],
             renders=renders,
             adapted_from=self.start.manifest.job if self.start else None,
         )

@@ -16,6 +16,8 @@ class Cell:
     """Small print, a line each."""
     note: str | None = None
     """A footnote on the figure."""
+    interval: tuple[float, float] | None = None
+    """Of the figure, at 95%."""
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,12 @@ def accuracy_cell(rows: Sequence[Row], entrant: scores.Entrant) -> Cell:
     accuracy = scores.accuracy(own)
     scored, wanted = len(scores.objects(own)), len(scores.objects(rows))
     coverage = f" ({scored} of {wanted} objects)" if scored < wanted else ""
-    frames = sum(row.frames for row in own)
+    frames, seeds = sum({row.object: row.frames for row in own}.values()), len(own) // scored
+    counts = f"{frames:,} frame{'' if frames == 1 else 's'}" + f", {seeds} seeds" * (seeds > 1)
     return Cell(
         f"{accuracy.value:.1f}{coverage}",
-        (f"{accuracy.low:.1f}–{accuracy.high:.1f}", f"{frames:,} frame{'' if frames == 1 else 's'}"),
+        (f"{accuracy.low:.1f}–{accuracy.high:.1f}", counts),
+        interval=(accuracy.low, accuracy.high),
     )
 
 

@@ -9,30 +9,30 @@ import jinja2
 
 from sixpose import files
 from sixpose.data import catalog
-from sixpose.report import plots, published, scores, summary, tables
+from sixpose.report import formats, plots, published, scores, tables
+from sixpose.study.conditions import KINDS
 from sixpose.study.records import Example, Rank, Role, Row, Study
 
 
 def write_report(study: Study, path: Path) -> None:
-    """Write the study as a self-contained web page, whole or not at all."""
+    """Write the study as a self-contained web page, and beside it each table and plot as files of its own."""
     rows = study.rows
-    objects = scores.objects(rows)
+    objects, named_tables, named_plots = scores.objects(rows), tables.by_name(rows), plots.by_name(rows)
     write_page(
         path,
         "report.html",
         methods=scores.distinct(row.method for row in rows),
         objects=objects,
         datasets={role: _dataset_names(rows, role) for role in get_args(Role)},
+        protocols={row.protocol for row in rows},
+        seeds=len({row.training.seed for row in rows if row.training}),
         failures=study.failures,
-        headline=summary.headline(rows),
-        plots=[*plots.accuracy_against_noise(rows), *plots.accuracy_against_time(rows)],
-        accuracy={role: tables.accuracy_by_object(rows, role) for role in get_args(Role)},
-        noise=tables.accuracy_by_noise(rows),
+        tables=named_tables,
+        plots=list(named_plots.values()),
         noise_by_object={name: tables.accuracy_by_noise(scores.on(rows, name)) for name in objects},
-        run_time=tables.run_time(rows),
-        other_metrics={role: tables.other_metrics(rows, role) for role in get_args(Role)},
+        amounts={kind: KINDS[kind].meaning for kind in named_plots if kind in KINDS},
+        misprints=tables.misprints(),
         gallery=_gallery(study.examples),
-        training=tables.training(rows),
         differences={method: tables.differences(changed) for method, changed in study.differences.items()},
         has_true_boxes=any(row.boxes == "truth" for row in rows),
         has_background=any(row.condition == "background" for row in rows),
@@ -41,6 +41,17 @@ def write_report(study: Study, path: Path) -> None:
         review=catalog.REVIEW,
         review_hardware=catalog.REVIEW_HARDWARE,
     )
+    contents = {
+        f"tables/{name}{suffix}": write(table) if table.lines else ""
+        for name, table in named_tables.items()
+        for suffix, write in formats.FORMATS.items()
+    }
+    contents |= {f"plots/{name}.svg": named_plots[name].file if name in named_plots else "" for name in (*KINDS, "time")}
+    for name, text in contents.items():
+        if text:
+            files.write_bytes(path.parent / name, text.encode(errors="replace"))
+        else:  # An earlier study's would pass for this one's.
+            (path.parent / name).unlink(missing_ok=True)
 
 
 def write_page(path: Path, template: str, **values: object) -> None:
@@ -66,6 +77,6 @@ def _gallery(examples: Sequence[Example]) -> dict[str, dict[tuple[str, str], lis
     for example in examples:
         strips = gallery.setdefault(example.object, {})
         strip = strips.setdefault((scores.Entrant.of(example).label, example.dataset), [])
-        strip.append(example)
+        strip += [example] * all(each.rank != example.rank for each in strip)  # The first seed's.
         strip.sort(key=lambda one: get_args(Rank).index(one.rank))
     return gallery

@@ -3,15 +3,17 @@
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from sixpose.report import published, scores
+from sixpose.study.conditions import KINDS
 from sixpose.study.records import Row
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Seven colours against five shapes
@@ -52,6 +54,8 @@ class Plot:
     legend: list[Series]
     has_published: bool = False
     has_bars: bool = True
+    file: str = ""
+    """The same as a whole SVG file, with its legend inside."""
 
 
 def curves(
@@ -66,32 +70,31 @@ def curves(
         return Plot(title, _svg(axes), legend, has_bars=False)
 
 
-def accuracy_against_noise(rows: Sequence[Row]) -> list[Plot]:
-    """A plot for each kind of noise, from clean frames through its amounts."""
+def by_name(rows: Sequence[Row]) -> dict[str, Plot]:
+    """Each plot of a study, by the name of its file: accuracy against each kind of corruption, and against time."""
     noises = [name for name in scores.corruptions(rows) if scores.split_condition(name)[1]]
     kinds = groupby(noises, key=lambda name: scores.split_condition(name)[0])
-    return [_noise_plot(rows, kind, [scores.CLEAN, *conditions]) for kind, conditions in kinds]
+    plots = {kind: _noise_plot(rows, kind, [scores.CLEAN, *conditions]) for kind, conditions in kinds}
+    timed = [row for row in scores.timed(rows) if row.training]
+    return plots | ({"time": _time_plot(rows, timed)} if timed else {})
 
 
-def accuracy_against_time(rows: Sequence[Row]) -> list[Plot]:
-    """Accuracy on clean frames against milliseconds a frame: one plot, or none without clean frames."""
-    clean = scores.under(rows, "main")
-    if not clean:
-        return []
-    legend = _legend(rows, clean)
+def _time_plot(rows: Sequence[Row], timed: Sequence[Row]) -> Plot:
+    legend = _legend(rows, timed)
     with _accuracy_axes("Time end to end, ms a frame") as axes:
         for entrant, series in legend.items():
-            own = scores.by(clean, entrant)
-            _draw_accuracies(axes, series, [scores.frame_ms(own)], [own])
+            own = scores.by(timed, entrant)
+            _draw_accuracies(axes, series, [scores.frame_ms(own) or 0], [own])
         axes.set_xlim(0, 1.05 * axes.get_xlim()[1])
-        return [Plot("Accuracy against time", _svg(axes), list(legend.values()))]
+        return _with_file(Plot("Accuracy against time", _svg(axes), list(legend.values())), axes)
 
 
 def _noise_plot(rows: Sequence[Row], kind: str, conditions: list[str]) -> Plot:
+    conditions = sorted(conditions, key=lambda condition: scores.amount_of(condition, kind))
     levels = [scores.under(rows, "main", condition) for condition in conditions]
-    legend = _legend(rows, [row for level in levels for row in level])
+    legend = _legend(rows, [row for level in levels for row in level if row.training])
     has_published = False
-    with _accuracy_axes("Amount") as axes:
+    with _accuracy_axes(KINDS[kind].meaning if kind in KINDS else "Amount") as axes:
         for entrant, series in legend.items():
             points = {x: own for x, level in enumerate(levels) if (own := scores.by(level, entrant))}
             _draw_accuracies(axes, series, list(points), list(points.values()))
@@ -102,7 +105,20 @@ def _noise_plot(rows: Sequence[Row], kind: str, conditions: list[str]) -> Plot:
                 axes.plot(xs, ys, "--", color=series.colour, marker=series.marker, mfc="white", linewidth=1)
         ticks = [scores.split_condition(condition)[1] or condition for condition in conditions]
         axes.set_xticks(range(len(ticks)), ticks)
-        return Plot(f"Accuracy against noise: {kind}", _svg(axes), list(legend.values()), has_published)
+        return _with_file(Plot(f"Accuracy against {kind}", _svg(axes), list(legend.values()), has_published), axes)
+
+
+def _with_file(plot: Plot, axes: Axes) -> Plot:
+    lines = [Line2D([], [], color=each.colour, marker=each.marker) for each in plot.legend]
+    labels = [each.label for each in plot.legend]
+    if plot.has_published:
+        lines.append(Line2D([], [], color="grey", linestyle="--", linewidth=1))
+        labels.append("published")
+    figure = axes.get_figure()
+    assert isinstance(figure, Figure)
+    figure.set_figheight(figure.get_figheight() + 0.12 * len(labels))
+    figure.legend(lines, labels, loc="outside lower center", ncols=2, frameon=False)
+    return replace(plot, file=_svg(axes))
 
 
 def _legend(rows: Sequence[Row], shown: Sequence[Row]) -> dict[scores.Entrant, Series]:

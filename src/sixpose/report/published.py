@@ -8,6 +8,7 @@ from sixpose.study.records import Boxes, Row
 
 # The review gave AAE the true boxes, and left the other methods to find the object.
 _REVIEW_BOXES: dict[str, Boxes] = {"aae": "truth"}
+_IN_SCENE = "efficientpose"
 
 
 def accuracy(rows: Sequence[Row]) -> float | None:
@@ -20,7 +21,7 @@ def accuracy(rows: Sequence[Row]) -> float | None:
 def note(rows: Sequence[Row]) -> str | None:
     """What is known to be misprinted among the figures behind `accuracy(rows)`."""
     notes = ((row, catalog.published_note(*_key(row))) for row in rows if _as_reviewed(row))
-    return " ".join(f"{row.method} on {row.object}. {text}" for row, text in notes if text) or None
+    return " ".join(dict.fromkeys(f"{row.method} on {row.object}. {text}" for row, text in notes if text)) or None
 
 
 def network_ms(rows: Sequence[Row]) -> float | None:
@@ -35,7 +36,9 @@ def has_linemod_objects(rows: Sequence[Row]) -> bool:
 
 
 def _as_reviewed(row: Row) -> bool:
-    return row.linemod and row.boxes == _REVIEW_BOXES.get(row.method, "detector")
+    in_scene = row.protocol == "in-scene" and row.role == "occlusion" and row.method.startswith(_IN_SCENE)
+    trained_alike = row.protocol == "held-out" or in_scene
+    return row.linemod and trained_alike and row.boxes == _REVIEW_BOXES.get(row.method, "detector")
 
 
 def _key(row: Row) -> tuple[str, str, catalog.Benchmark, str]:

@@ -4,10 +4,14 @@ import math
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import NamedTuple, TypeVar
 
-from sixpose.study.records import Boxes, Example, Role, Row
+import numpy as np
+from scipy.special import stdtrit
+
+from sixpose.study.conditions import KINDS
+from sixpose.study.records import Boxes, Example, Origin, Role, Row
 
 CLEAN = "clean"
 
@@ -15,20 +19,22 @@ T = TypeVar("T", bound=Hashable)
 
 
 class Entrant(NamedTuple):
-    """A method with one source of boxes: a column of a table, a line in a plot."""
+    """A method with one protocol and one source of boxes: a column of a table, a line in a plot."""
 
     method: str
     boxes: Boxes
+    protocol: Origin
 
     @classmethod
     def of(cls, record: Row | Example) -> "Entrant":
         """Whose record this is."""
-        return cls(record.method, record.boxes)
+        return cls(record.method, record.boxes, record.protocol)
 
     @property
     def label(self) -> str:
         """Its name for readers."""
-        return f"{self.method} (true boxes)" if self.boxes == "truth" else self.method
+        marks = [self.protocol] * (self.protocol != "held-out") + ["true boxes"] * (self.boxes == "truth")
+        return f"{self.method} ({', '.join(marks)})" if marks else self.method
 
 
 @dataclass(frozen=True)
@@ -43,18 +49,36 @@ class Accuracy:
 def accuracy(rows: Sequence[Row]) -> Accuracy:
     """The mean over `rows`, of which there must be at least one.
 
-    Objects are scored independently, so the distances to their intervals' ends add in quadrature. One row
-    keeps its own interval.
+    Objects are scored independently, so the distances to their intervals' ends add in quadrature. One row keeps
+    its own interval. Seeds share their frames, so more of them never narrow it: their own spread is added.
     """
-    mean = fmean(row.add_recall for row in rows)
-    below = math.hypot(*(row.add_recall - row.add_interval[0] for row in rows)) / len(rows)
-    above = math.hypot(*(row.add_interval[1] - row.add_recall for row in rows)) / len(rows)
-    return Accuracy(100 * mean, 100 * max(mean - below, 0.0), 100 * min(mean + above, 1.0))
+    means, below, above = np.transpose([_over_seeds(on(rows, name)) for name in objects(rows)])
+    low, high = means.mean() - math.hypot(*below) / len(means), means.mean() + math.hypot(*above) / len(means)
+    return Accuracy(100 * means.mean(), 100 * max(low, 0.0), 100 * min(high, 1.0))
 
 
-def frame_ms(rows: Sequence[Row]) -> float:
+def _over_seeds(rows: Sequence[Row]) -> tuple[float, float, float]:
+    """One object's mean recall, and how far its interval reaches below and above."""
+    recalls = [row.add_recall for row in rows]
+    mean, (low, high) = fmean(recalls), np.mean([row.add_interval for row in rows], axis=0)
+    spread = stdtrit(len(rows) - 1, 0.975) * stdev(recalls) / len(rows) ** 0.5 if len(rows) > 1 else 0
+    return mean, math.hypot(mean - low, spread), math.hypot(high - mean, spread)
+
+
+def mean_of(values: Iterable[float | None]) -> float | None:
+    """Of those that are known; None if none is."""
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def frame_ms(rows: Sequence[Row]) -> float | None:
     """Milliseconds from decoded image to poses: the mean of the rows' medians."""
-    return fmean(row.ms_per_frame for row in rows)
+    return mean_of(row.ms_per_frame for row in rows)
+
+
+def timed(rows: Sequence[Row]) -> list[Row]:
+    """The rows whose times stand for a method: those of the main dataset's clean frames."""
+    return [row for row in under(rows, "main") if row.ms_per_frame is not None]
 
 
 def distinct(values: Iterable[T]) -> list[T]:
@@ -65,7 +89,7 @@ def distinct(values: Iterable[T]) -> list[T]:
 def entrants(rows: Sequence[Row]) -> list[Entrant]:
     """Methods in the study's order, each with its own boxes first and true boxes second."""
     methods = distinct(row.method for row in rows)
-    return sorted({Entrant.of(row) for row in rows}, key=lambda one: (methods.index(one.method), one.boxes))
+    return sorted({Entrant.of(row) for row in rows}, key=lambda one: (methods.index(one.method), one.protocol, one.boxes))
 
 
 def objects(rows: Sequence[Row]) -> list[str]:
@@ -99,11 +123,19 @@ def condition_label(condition: str) -> str:
     return " ".join(split_condition(condition)).strip().capitalize()
 
 
+def amount_of(condition: str, kind: str) -> float:
+    """Where a condition lies along a kind's amounts, which run from mild to strong, or from dark to bright."""
+    neutral, amount = KINDS[kind].neutral if kind in KINDS else 0, split_condition(condition)[1]
+    if not re.fullmatch(r"-?\d*\.?\d+(e-?\d+)?", amount):
+        return 0 if condition == CLEAN else math.inf
+    return neutral - float(amount) if neutral else float(amount)
+
+
 def corruptions(rows: Sequence[Row]) -> list[str]:
     """The conditions other than clean, by kind and then by amount."""
 
     def order(condition: str) -> tuple[str, float]:
-        kind, amount = split_condition(condition)
-        return kind, float(amount) if re.fullmatch(r"\d*\.?\d+(e-?\d+)?", amount) else math.inf
+        kind, _ = split_condition(condition)
+        return kind, amount_of(condition, kind)
 
     return sorted(distinct(row.condition for row in rows if row.condition != CLEAN), key=order)

@@ -1,11 +1,26 @@
 """The report's tables. One without lines is left off the page."""
 
 from collections.abc import Callable, Iterable, Sequence
-from statistics import fmean
 
-from sixpose.report import published, scores
+from sixpose.data import catalog
+from sixpose.report import published, scores, summary
 from sixpose.report.cells import Cell, Column, Line, Table, accuracy_cell, number_cell
 from sixpose.study.records import Difference, Role, Row, Training
+
+
+def by_name(rows: Sequence[Row]) -> dict[str, Table]:
+    """Each table of a study, by the name of its file."""
+    return {
+        "summary": summary.headline(rows),
+        "accuracy": accuracy_by_object(rows, "main"),
+        "occlusion": accuracy_by_object(rows, "occlusion"),
+        "conditions": accuracy_by_noise(rows),
+        "run-time": run_time(rows),
+        "cost": cost(rows),
+        "metrics-main": other_metrics(rows, "main"),
+        "metrics-occlusion": other_metrics(rows, "occlusion"),
+        "training": training(rows),
+    }
 
 
 def accuracy_by_object(rows: Sequence[Row], role: Role) -> Table:
@@ -25,7 +40,7 @@ def accuracy_by_noise(rows: Sequence[Row]) -> Table:
 
 def run_time(rows: Sequence[Row]) -> Table:
     """Milliseconds a clean frame, for the networks alone and end to end."""
-    clean = scores.under(rows, "main")
+    clean = scores.timed(rows)
     timed = {entrant: scores.by(clean, entrant) for entrant in scores.entrants(clean)}
     compared = any(published.network_ms(own) is not None for own in timed.values())
     beside = [Column("Published, network alone", published=True)] if compared else []
@@ -33,11 +48,32 @@ def run_time(rows: Sequence[Row]) -> Table:
 
     lines = []
     for entrant, own in timed.items():
-        cells = [number_cell(fmean(row.network_ms for row in own))]
+        cells = [number_cell(scores.mean_of(row.network_ms for row in own))]
         cells += [number_cell(published.network_ms(own), 2) for _ in beside]
         cells += [number_cell(scores.frame_ms(own)), _listed(row.hardware for row in own)]
         lines.append(Line(entrant.label, cells))
     return Table("Method", columns, lines)
+
+
+def cost(rows: Sequence[Row]) -> Table:
+    """Milliseconds a clean frame by stage, and the size of what runs."""
+    clean = [row for row in scores.timed(rows) if row.training]
+    lines = []
+    for entrant in scores.entrants(clean):
+        own = scores.by(clean, entrant)
+        detector, rest = (scores.mean_of(row.stage_ms.get(name) for row in own) for name in ("detector", "rest"))
+        pose = scores.mean_of(sum(ms for name, ms in row.stage_ms.items() if name not in ("detector", "rest")) for row in own)
+        runs = [row.training for row in own if row.training]
+        sizes = scores.mean_of(row.memory_mb for row in own), *(scores.mean_of(getattr(run, key) for run in runs) for key in ("parameters", "samples"))
+        lines.append(Line(entrant.label, [*map(number_cell, (detector or None, pose, rest)), *(number_cell(each, 0) for each in sizes)]))
+    titles = "Detector, ms", "Pose network, ms", "Resizing and solving, ms", "Memory, MB", "Parameters", "Samples seen"
+    return Table("Method", list(map(Column, titles)), lines)
+
+
+def misprints() -> Table:
+    """The review's, as printed and as corrected."""
+    lines = [Line(place, [Cell(printed), Cell(corrected), Cell(why)]) for place, printed, corrected, why in catalog.misprints()]
+    return Table("Figure", [Column("Printed", published=True), Column("Corrected"), Column("Why")], lines)
 
 
 def other_metrics(rows: Sequence[Row], role: Role) -> Table:
@@ -45,6 +81,8 @@ def other_metrics(rows: Sequence[Row], role: Role) -> Table:
     metrics: dict[str, Callable[[Row], float | None]] = {
         "2D projection, %": lambda row: 100 * row.projection_recall,
         "5 cm 5°, %": lambda row: 100 * row.recall_5cm_5deg,
+        "MSSD recall, %": lambda row: _percent(getattr(row, "ar_mssd", None)),
+        "MSPD recall, %": lambda row: _percent(getattr(row, "ar_mspd", None)),
         "Rotation error, °": lambda row: row.median_rotation_error,
         "Translation error, mm": lambda row: row.median_translation_error,
     }
@@ -53,9 +91,7 @@ def other_metrics(rows: Sequence[Row], role: Role) -> Table:
     for entrant in scores.entrants(tested):
         own = scores.by(tested, entrant)
         cells = [Cell(f"{sum(row.found for row in own):,} of {sum(row.targets for row in own):,}")]
-        for metric in metrics.values():
-            values = [value for value in map(metric, own) if value is not None]
-            cells.append(number_cell(fmean(values) if values else None))
+        cells += [number_cell(scores.mean_of(map(metric, own))) for metric in metrics.values()]
         lines.append(Line(entrant.label, cells))
     return Table("Method", [Column(title) for title in ("Found", *metrics)], lines)
 
@@ -76,10 +112,12 @@ def training(rows: Sequence[Row]) -> Table:
         "Hardware": lambda runs: _listed(run.hardware for run in runs),
         "Seed": lambda runs: _listed(str(run.seed) for run in runs),
     }
-    methods = scores.distinct(row.method for row in rows)
-    runs = [[row.training for row in rows if row.method == method] for method in methods]
-    lines = [Line(title, [fact(own) for own in runs]) for title, fact in facts.items()]
-    return Table("Method", [Column(method) for method in methods], lines)
+    runs: dict[str, list[Training]] = {}
+    for row in rows:
+        if row.training:
+            runs.setdefault(scores.Entrant(row.method, "detector", row.protocol).label, []).append(row.training)
+    lines = [Line(title, [fact(own) for own in runs.values()]) for title, fact in facts.items()]
+    return Table("Method", list(map(Column, runs)), lines)
 
 
 def differences(changed: Sequence[Difference]) -> Table:
@@ -117,6 +155,10 @@ def _comparison(corner: str, tests: list[tuple[str, list[Row]]], with_mean: bool
 def _published_cell(rows: Sequence[Row]) -> Cell:
     figure = published.accuracy(rows)
     return Cell() if figure is None else Cell(f"{figure:.2f}", note=published.note(rows))
+
+
+def _percent(share: float | None) -> float | None:
+    return None if share is None else 100 * share
 
 
 def _listed(values: Iterable[str]) -> Cell:

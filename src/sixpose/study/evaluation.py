@@ -42,26 +42,44 @@ class Exam:
 
     @classmethod
     def of(
-        cls, dataset: Dataset, models: Sequence[ObjectModel], limit: int | None, listed: Path | None = None
+        cls,
+        dataset: Dataset,
+        models: Sequence[ObjectModel],
+        limit: int | None,
+        listed: Path | None = None,
+        seen: Sequence[tuple[int, int]] = (),
     ) -> "Exam | None":
         """The dataset's frames with targets among the objects, or `limit` evenly spaced ones; None if it has none.
 
-        `listed` is a targets file. Frames that are lent to training are left out. If the true poses are withheld,
-        it is every test frame, and no target.
+        `listed` is a targets file. Frames that are lent to training are left out, and so are the scene and image ids
+        in `seen`. If the true poses are withheld, it is every test frame, and no target.
         """
+        shared, unfit = {model.id for model in models if _has(dataset, model)}, dataset.lent | set(seen)
+        frames = [f for f in dataset.test_frames(listed) if shared and (f.scene_id, f.image_id) not in unfit]
+        exam = cls(dataset, frames, [])
+        if any(frame.annotations for frame in frames):
+            exam = exam._with([target for target in dataset.targets(listed) if target.object_id in shared])
+        return exam.thinned(limit) if exam.frames else None
+
+    def thinned(self, limit: int | None) -> "Exam":
+        """With that many frames at most, evenly spaced."""
         if limit is not None and limit < 1:
             raise SixposeError(f"the limit must be 1 or more frames, not {limit}")
-        shared = {model.id for model in models if _has(dataset, model)}
-        frames = [f for f in dataset.test_frames(listed) if shared and (f.scene_id, f.image_id) not in dataset.lent]
-        targets = []
-        if any(frame.annotations for frame in frames):
-            targets = [target for target in dataset.targets(listed) if target.object_id in shared]
-            wanted = {(target.scene_id, target.image_id) for target in targets}
-            frames = [frame for frame in frames if (frame.scene_id, frame.image_id) in wanted]
-        if limit is not None and limit < len(frames):
-            frames = [frames[i] for i in np.linspace(0, len(frames) - 1, limit).round().astype(int)]
-        kept = {(frame.scene_id, frame.image_id) for frame in frames}
-        return cls(dataset, frames, [t for t in targets if (t.scene_id, t.image_id) in kept]) if frames else None
+        if limit is None or limit >= len(self.frames):
+            return self
+        frames = [self.frames[i] for i in np.linspace(0, len(self.frames) - 1, limit).round().astype(int)]
+        exam = Exam(self.dataset, frames, [])
+        return exam._with(self.targets) if self.targets else exam
+
+    def of_object(self, object_id: int) -> "Exam":
+        """The part that asks for one object."""
+        return self._with([target for target in self.targets if target.object_id == object_id])
+
+    def _with(self, targets: Sequence[Target]) -> "Exam":
+        """The frames that have any of the targets, and the targets that are in them."""
+        common = {(t.scene_id, t.image_id) for t in targets} & {(f.scene_id, f.image_id) for f in self.frames}
+        frames = [frame for frame in self.frames if (frame.scene_id, frame.image_id) in common]
+        return Exam(self.dataset, frames, [each for each in targets if (each.scene_id, each.image_id) in common])
 
 
 @dataclass(frozen=True)
@@ -75,13 +93,15 @@ class Evaluation:
     """The median from decoded image to poses, one frame at a time."""
     network_ms: float
     """The median of the part of that which the networks take."""
+    stage_ms: dict[str, float]
+    """The median of each network, those of single objects together, and of the `rest`."""
     hardware: str
     results: list[Result] = field(repr=False)
     """Every pose that it gave."""
 
     def to_json(self) -> dict[str, Any]:
         """The scores and the times, in JSON's types."""
-        names = ("frames", "ms_per_frame", "network_ms", "hardware")
+        names = ("frames", "ms_per_frame", "network_ms", "stage_ms", "hardware")
         scores = self.scores.to_json() if self.scores else dict.fromkeys(Scores.keys())
         return scores | {name: getattr(self, name) for name in names}
 
@@ -99,21 +119,25 @@ def run_exam(estimator: Estimator, exam: Exam, condition: Condition, boxes: Boxe
                 image = condition.apply(image, dataset, frame, seed)
                 # The first frame runs twice, so that compiling and allocating are not timed.
                 for _ in range(2 if done == 1 else 1):
-                    before, began = estimator.network_seconds, time.perf_counter()
+                    before, began = list(estimator.network_seconds.values()), time.perf_counter()
                     found = estimator.predict(image, frame.camera, given)
             seconds.append(time.perf_counter() - began)
-            network_seconds.append(estimator.network_seconds - before)
+            network_seconds.append(np.subtract(list(estimator.network_seconds.values()), before))
             results += [
                 Result(frame.scene_id, frame.image_id, each.object_id, each.score, each.pose, seconds[-1])
                 for each in found
                 if each.object_id in object_ids
             ]
             show(done / len(exam.frames), f"{done} frames")
+    networks, kinds = 1000 * np.array(network_seconds), [name.partition("-")[0] for name in estimator.network_seconds]
+    stages = {kind: networks[:, np.equal(kinds, kind)].sum(axis=1) for kind in kinds}
+    stages["rest"] = 1000 * np.array(seconds) - networks.sum(axis=1)
     return Evaluation(
         score_results(dataset, results, exam.targets) if exam.targets else None,
         len(exam.frames),
         1000 * median(seconds),
-        1000 * median(network_seconds),
+        float(np.median(networks.sum(axis=1))),
+        {name: float(np.median(each)) for name, each in stages.items()},
         f"{describe_cpu(estimator.threads)}, ONNX Runtime float32",
         results,
     )

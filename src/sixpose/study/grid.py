@@ -1,73 +1,51 @@
-"""The study: every method on every object under every condition."""
+"""One task of the study: a method on its objects, under every condition."""
 
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from sixpose.errors import DivergedError, SixposeError
+from sixpose.errors import SixposeError, describe
 from sixpose.methods.base import MethodSettings
 from sixpose.methods.estimator import Estimator, load
 from sixpose.methods.job import Job
 from sixpose.methods.registry import Method
 from sixpose.progress import console
-from sixpose.study.cells import Cell, Outcome
-from sixpose.study.conditions import Condition
-from sixpose.study.evaluation import Exam
-from sixpose.study.records import Boxes, Difference, Role, Study
-
-CONDITIONS: dict[Role, list[Condition]] = {
-    "main": [
-        Condition(),
-        *(Condition("salt-pepper", amount) for amount in (0.004, 0.01, 0.05)),
-        Condition("background"),
-    ],
-    "occlusion": [Condition()],
-}
-"""The review's, and a replaced background, which takes the marker board away."""
+from sixpose.study.cells import Cell
+from sixpose.study.plan import Plan, Task
+from sixpose.study.records import Boxes, Difference, Study
 
 
-def run_study(jobs: Sequence[Job], exams: Mapping[int, Mapping[Role, Exam]], folder: Path) -> Study:
-    """Train each job's model of one object, and score it on that object's exams.
+def run_task(plan: Plan, task: Task) -> Study:
+    """Train a model and score it. A failure is named in the result, so that it stops no other task.
 
-    Models and scores stay in the folder under a digest of their inputs, so what is finished is never repeated
-    or overwritten. A job that diverges is named in the study, and does not stop the others.
+    Models and scores stay in the study's folder under a digest of their inputs, so what is finished is never
+    repeated or overwritten.
     """
-    # Reading every input now finds a damaged one in seconds, and not after hours of training.
-    _ = [job.digest for job in jobs], [exam.digest for by_role in exams.values() for exam in by_role.values()]
-    outcomes: list[Outcome] = []
-    failures, differences = [], {}
-    for job in jobs:
-        [model] = job.data.models
-        try:
-            estimator = _trained(job, folder / "models")
-        except DivergedError as error:
-            failures.append(f"{job.method} on {model.name}: {error}")
-            continue
-        if job.method.recipe("paper") != job.method.recipe("budget"):  # A method with one recipe has no paper.
-            differences[str(job.method)] = _differences(job.method, estimator.settings)
-        boxes: list[Boxes] = ["truth", "detector"] if estimator.solver.rests_on_boxes else ["detector"]
-        outcomes += [
-            Cell(estimator, exam, role, condition, given).outcome(folder / "scores")
-            for given in boxes
-            for role, exam in exams[model.id].items()
-            for condition in CONDITIONS[role]
-        ]
-    return Study(
-        rows=[outcome.row for outcome in outcomes],
-        examples=[example for outcome in outcomes for example in outcome.examples],
-        differences=differences,
-        failures=failures,
-    )
+    try:
+        return _run(plan, task)
+    except Exception as error:
+        console.print(f"{task.label} failed: {describe(error)}")
+        return Study(failures=[f"{task.label}: {describe(error)}"])
 
 
-def _trained(job: Job, folder: Path) -> Estimator:
-    [model] = job.data.models
-    path = folder / f"{job.method}-{model.id}-{job.digest[:8]}.sixpose".replace(":", "-")
+def _run(plan: Plan, task: Task) -> Study:
+    method = Method.named(task.method)
+    job = Job(method, plan.recipe, method.module("settings").Settings(**task.settings), plan.data(task.subject), task.budget)
+    objects = "scene" if job.data.in_scene else job.data.models[0].id
+    path = plan.out / "models" / f"{method}-{objects}-{job.digest[:8]}.sixpose".replace(":", "-")
+    estimator = _trained(job, path, task.label)
+    boxes: list[Boxes] = ["truth", "detector"] if estimator.solver.rests_on_boxes else ["detector"]
+    cells = [Cell(estimator, path, test, given) for given in boxes for test in plan.tests(task.subject)]
+    has_paper = method.recipe("paper") != method.recipe("budget")
+    differences = Study(differences={str(method): _differences(method, estimator.settings)} if has_paper else {})
+    return Study.joined([differences, *(cell.outcome(plan.out / "scores") for cell in cells)])
+
+
+def _trained(job: Job, path: Path, label: str) -> Estimator:
     with suppress(SixposeError):
         estimator = load(path, threads=job.budget.threads)
-        console.print(f"{job.method} on {model.name} is already trained: {path}")
+        console.print(f"{label} is already trained: {path}")
         return estimator
-    console.print(f"Training {job.method} on {model.name}")
+    console.print(f"Training {label}")
     job.train(path)
     return load(path, threads=job.budget.threads)
 

@@ -1,11 +1,15 @@
 """What a study leaves behind: the rows of results.json, and the rest of what its report shows."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
 Boxes = Literal["detector", "truth"]
 Rank = Literal["best", "median", "worst"]
+Protocol = Literal["held-out", "in-scene"]
+Origin = Protocol | Literal["outside"]
+"""How a model was trained, or that it came as a results file."""
 Role = Literal["main", "occlusion"]
 
 
@@ -55,6 +59,7 @@ class Row(_Record):
     """`clean`, or a corruption such as `salt-pepper:0.05`."""
     boxes: Boxes
     """`truth` if the method was given the true boxes."""
+    protocol: Origin = "held-out"
     frames: int
     targets: int
     found: int
@@ -68,13 +73,18 @@ class Row(_Record):
     """Degrees."""
     median_translation_error: float | None
     """Millimetres."""
-    ms_per_frame: float
+    ms_per_frame: float | None
     """The median from decoded image to poses."""
-    network_ms: float
+    network_ms: float | None
     """The median for the networks alone."""
+    stage_ms: dict[str, float] = {}
+    """The median of each network, and of the `rest`."""
+    memory_mb: float | None = None
+    """Of a process that has loaded the model and predicted. Only the clean row of the main dataset has it."""
     hardware: str
     """Where it was timed."""
-    training: Training
+    training: Training | None
+    """None for an outside method, which may have no times either."""
 
 
 class Example(_Record):
@@ -84,6 +94,7 @@ class Example(_Record):
     object: str
     dataset: str
     boxes: Boxes
+    protocol: Origin = "held-out"
     rank: Rank
     scene_id: int
     image_id: int
@@ -103,11 +114,21 @@ class Difference(_Record):
 
 
 class Study(_Record):
-    """Everything that the report shows."""
+    """Everything that the report shows, or a part of it."""
 
-    rows: list[Row]
-    examples: list[Example]
-    differences: dict[str, list[Difference]]
+    rows: list[Row] = []
+    examples: list[Example] = []
+    differences: dict[str, list[Difference]] = {}
     """By method."""
-    failures: list[str]
+    failures: list[str] = []
     """One line for each job that failed."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Study"]) -> "Study":
+        """All that the parts hold, in order."""
+        return cls(
+            rows=[row for part in parts for row in part.rows],
+            examples=[example for part in parts for example in part.examples],
+            differences={method: each for part in parts for method, each in part.differences.items()},
+            failures=[failure for part in parts for failure in part.failures],
+        )

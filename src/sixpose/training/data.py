@@ -25,7 +25,7 @@ SMALLEST_DIAMETER = 2.0
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
-    """Objects, and frames of a dataset's training split. No test frame is ever among them."""
+    """Objects, and frames of a dataset's training split. No frame that is tested on is ever among them."""
 
     dataset: Dataset | None
     """None for meshes that come as files."""
@@ -42,11 +42,23 @@ class TrainingData:
     """The user's photographs, which show none of the objects."""
     spans: tuple[float, float] = USUAL_SPANS
     """Apparent diameters over the frame's shorter side, where neither frames nor distances say."""
+    in_scene: bool = False
+    """Whether the frames were taken out of the dataset's test split."""
 
     @classmethod
-    def split(cls, dataset: Dataset, object_ids: Sequence[int], views: Views | None = None) -> TrainingData:
-        """Hold every tenth frame of the objects out. Views default to upright if the frames' nearly all are."""
-        frames, models = dataset.frames("train"), [dataset.model(i) for i in object_ids]
+    def split(
+        cls,
+        dataset: Dataset,
+        object_ids: Sequence[int],
+        views: Views | None = None,
+        test_frames: Sequence[Frame] | None = None,
+    ) -> TrainingData:
+        """Hold every tenth frame of the objects out. Views default to upright if the frames' nearly all are.
+
+        `test_frames` take the place of the training split, for the `in-scene` protocol.
+        """
+        frames = dataset.frames("train") if test_frames is None else test_frames
+        models = [dataset.model(i) for i in object_ids]
         held_out: dict[Frame, None] = {}
         looks = []
         for model in models:
@@ -54,7 +66,8 @@ class TrainingData:
             if not showing:
                 raise SixposeError(f"{dataset.root}: no training frame shows {model.name}")
             every = max(HELD_OUT_EVERY, len(showing) // MOST_HELD_OUT)
-            held_out |= dict.fromkeys(showing[every - 1 :: every])
+            if len(held_out.keys() & showing) < len(showing) // every / 2:  # Objects may share their frames.
+                held_out |= dict.fromkeys(showing[every - 1 :: every])
             poses = [pose for frame in showing for pose in poses_of(frame, model.id)]
             depth = float(np.median([pose.apply(model.centre)[2] for pose in poses]))
             if problem := impossible_depth(model, showing[0].camera, depth):
@@ -62,7 +75,8 @@ class TrainingData:
             looks += [toward(pose.apply(model.centre)).T @ pose.R for pose in poses]
         views = views or ("upright" if is_upright(np.array(looks)).mean() >= 0.95 else "any")
         camera = frames_showing(frames, models[0].id)[0].camera
-        return cls(dataset, models, [f for f in frames if f not in held_out], list(held_out), views, camera)
+        kept = [frame for frame in frames if frame not in held_out]
+        return cls(dataset, models, kept, list(held_out), views, camera, in_scene=test_frames is not None)
 
     @classmethod
     def of_meshes(cls, dataset: Dataset, object_ids: Sequence[int], views: Views | None = None) -> TrainingData:

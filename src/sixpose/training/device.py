@@ -1,5 +1,6 @@
 """Choosing the device and precision to train with."""
 
+import os
 from dataclasses import dataclass
 
 import cv2
@@ -23,6 +24,12 @@ class Device:
     def is_cpu(self) -> bool:
         """Whether samples and the network compete for the same cores."""
         return self.torch.type == "cpu"
+
+
+def visible_gpus() -> list[str]:
+    """Each GPU that this process may use, as `CUDA_VISIBLE_DEVICES` would name it."""
+    count, listed = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    return listed.split(",")[:count] if listed else [str(index) for index in range(count)]
 
 
 def prepare_device(budget: Budget) -> Device:

@@ -73,6 +73,8 @@ class Settings(MethodSettings):
     """Codebook turns about the optical axis, in a whole circle"""
     refits: Count = 0
     """Times that the box of the found pose replaces the codebook's, to correct the distance"""
+    best_views: Annotated[int, Field(ge=1, le=100)] = 1
+    """Poses for each box: those of the best views that differ by more than a symmetry"""
     fit: FitSettings = FitSettings(batch=64, rate=2e-4, schedule="constant", steps=30_000)
     detector_share: Annotated[float, Field(gt=0, lt=1)] = 0.25
     """Share of the minutes that the detector gets"""

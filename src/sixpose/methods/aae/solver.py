@@ -11,9 +11,11 @@ from sixpose.imaging.warps import crop_square
 from sixpose.methods import base
 from sixpose.methods.aae.settings import Settings
 from sixpose.methods.detector.solver import Detector
+from sixpose.metrics.errors import symmetry_transforms
 
 PADDING = 1.2
 """A crop's side over the longer side of the object's box."""
+SAME_VIEW = np.radians(15)
 UNIT_CAMERA = Camera(1, 1, 0, 0)
 """Boxes are compared as this camera sees them, which takes both focal lengths out of the sums."""
 
@@ -58,11 +60,26 @@ class Solver(base.Solver):
         for (box, score), code in zip(scored, unit_codes(codes), strict=True):
             # einsum keeps to this thread. BLAS would leave others spinning against ONNX Runtime's.
             cosines = np.einsum("ij,j->i", book, code)
-            view = int(cosines.argmax())
             seen = camera.rays(box.reshape(2, 2))[:, :2].ravel()
-            pose = place(model, rotations[view], view_boxes[view], float(distance), seen, settings.refits)
-            found.append(Estimate(model.name, model.id, score * float(np.clip(cosines[view], 0, 1)), pose))
+            for view in best_views(model, cosines, rotations, settings.best_views):
+                pose = place(model, rotations[view], view_boxes[view], float(distance), seen, settings.refits)
+                found.append(Estimate(model.name, model.id, score * float(np.clip(cosines[view], 0, 1)), pose))
         return found
+
+
+def best_views(model: ObjectModel, cosines: np.ndarray, rotations: np.ndarray, count: int) -> list[int]:
+    """The rows of the best `count` of a codebook's rotations (N, 3, 3), each unlike those before up to symmetry."""
+    chosen = [int(cosines.argmax())]
+    if count > 1:
+        turns, left = symmetry_transforms(model)[:, :3, :3].astype(np.float32), cosines.copy()
+        flat = rotations.reshape(-1, 9).astype(np.float32)
+        while len(chosen) < count:
+            for twin in rotations[chosen[-1]] @ turns:
+                left[flat @ twin.ravel().astype(np.float32) > 1 + 2 * np.cos(SAME_VIEW)] = -np.inf
+            if not np.isfinite(left.max()):
+                break
+            chosen.append(int(left.argmax()))
+    return chosen
 
 
 def unit_codes(codes: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ DEPARTURES = (
     ("Starting weights", "EfficientDet's, from COCO", "the backbone's, from ImageNet"),
     ("BatchNorm in the heads and projections", "frozen", "trained, having no pretrained statistics"),
     ("Choice of schedule and checkpoint", "on the test split", "on one in ten training frames, held out"),
-    ("Training for Occlusion", "on 15% of its scene", "none: the model is used unchanged"),
+    ("Training for Occlusion", "on 15% of its scene", "none, except in the rows marked in-scene"),
 )
 
 
@@ -130,11 +130,6 @@ class Settings(MethodSettings):
     def uses_real_frames(self) -> bool:
         """Whether training draws on photographs."""
         return self.samples.uses_real_frames
-
-    @property
-    def training_noise(self) -> frozenset[Literal["gaussian", "impulse"]]:
-        """The kinds of pixel noise that training pictures hold."""
-        return frozenset(["gaussian"] if self.samples.colour == "randaugment" else [])
 
 
 def recipe(name: Recipe, variant: str) -> Settings:

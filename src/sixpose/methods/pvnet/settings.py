@@ -22,6 +22,7 @@ DEPARTURES = (
     ("Backgrounds that are not from the dataset", "SUN2012 photographs", "procedural"),
     ("Start of PnP", "P3P", "the better of P3P and SQPnP"),
     ("A covariance near zero", "drops the keypoint", "is raised to 0.01 px²"),
+    ("Several copies", "the modes of the centre's hypotheses", "one centre after another, by RANSAC"),
     ("Real frames", "all of the training split", "nine in ten; the rest validate"),
 )
 
@@ -57,6 +58,10 @@ class Settings(MethodSettings):
     """Agreement that counts as a vote"""
     uncertainty: bool = True
     """Weigh keypoints by their covariance in PnP"""
+    copies: Annotated[int, Field(ge=1, le=100)] = 16
+    """Copies of an object that are looked for, at most"""
+    copy_score: Share = 0.4
+    """Share of the best copy's score that another needs"""
     samples: SampleSettings = SampleSettings(
         real=0.01,
         rendered=0.495,
@@ -95,6 +100,6 @@ def recipe(name: Recipe, variant: str) -> Settings:
         hypotheses=256,
         covariance_hypotheses=1024,
         voters=1000,
-        samples=WINDOWS,
+        samples=WINDOWS.changed({"crowding": 0.3, "truncation": 0.05}),
         fit=FitSettings(batch=4, rate=3e-3, weight_decay=0.02, clip=2, settle=0.2),
     )

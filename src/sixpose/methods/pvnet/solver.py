@@ -1,19 +1,19 @@
-"""From PVNet's mask and vector field to a pose."""
+"""From PVNet's mask and vector field to poses."""
 
 import numpy as np
 
-from sixpose.geometry import Camera, Estimate
+from sixpose.geometry import Camera, Estimate, ObjectModel, Pose
+from sixpose.geometry.boxes import overlaps
 from sixpose.geometry.pnp import solve_pnp
 from sixpose.imaging.warps import cell_centres, pad_to_multiple, refocus
 from sixpose.methods import base
+from sixpose.methods.pvnet.copies import FEWEST_VOTERS, split_copies
 from sixpose.methods.pvnet.settings import Settings
 from sixpose.methods.pvnet.voting import vote
 
-FEWEST_VOTERS = 5
-
 
 class Solver(base.Solver):
-    """Finds at most one copy of each object."""
+    """Finds several copies of each object, even where their centres are hidden or outside the image."""
 
     def __init__(self, parts: base.Parts[Settings]) -> None:
         self._settings = parts.settings
@@ -24,17 +24,29 @@ class Solver(base.Solver):
         ]
 
     def solve(self, image: np.ndarray, camera: Camera, boxes: base.Boxes | None = None) -> list[Estimate]:
-        """The score is the mean share of the mask that voted for a keypoint."""
+        """The score is the mean share of a copy's pixels that voted for a keypoint, times how they fill its box."""
         settings, found = self._settings, []
         for model, network, working, keypoints in self._objects:
             picture, seen_by = refocus(image, camera, working)
             [logits], [field] = network(pad_to_multiple(picture, 32)[None])
-            mask = logits[1] > logits[0]
-            if mask.sum() < FEWEST_VOTERS:
-                continue
+            mask, own = logits[1] > logits[0], []
             pixels = cell_centres(mask.shape, settings.stride)[mask].T
-            means, covariances, shares = vote(pixels, field[:, mask].reshape(len(keypoints), 2, -1), settings)
-            pose = solve_pnp(keypoints, means, seen_by, covariances if settings.uncertainty else None)
-            if pose is not None:
-                found.append(Estimate(model.name, model.id, float(shares.mean()), pose))
+            vectors = field[:, mask].reshape(len(keypoints), 2, pixels.shape[1])
+            for copy in split_copies(pixels, vectors[-1], settings.stride, settings):
+                if len(copy) < FEWEST_VOTERS:
+                    continue
+                means, covariances, shares = vote(pixels[:, copy], vectors[..., copy], settings)
+                pose = solve_pnp(keypoints, means, seen_by, covariances if settings.uncertainty else None)
+                if pose is not None and (filled := _filled(model, pose, seen_by, pixels[:, copy], settings.stride)):
+                    own.append(Estimate(model.name, model.id, float(shares.mean()) * filled, pose))
+            own.sort(key=lambda each: -each.score)
+            found += own[:1] + [each for each in own[1:] if each.score >= settings.copy_score * own[0].score]
         return found
+
+
+def _filled(model: ObjectModel, pose: Pose, camera: Camera, pixels: np.ndarray, stride: int) -> float:
+    """The overlap of a pose's box, inside the image, with that of most of its pixels (2, N); 0 if it is absurd."""
+    low, high = np.quantile(pixels, (0.01, 0.99), axis=1)
+    inside = model.box(pose, camera).clip(-0.5, np.tile([camera.width, camera.height], 2) - 0.5)
+    overlap = float(overlaps(inside, np.concatenate([low - stride / 2, high + stride / 2])))
+    return overlap if overlap > 0.01 else 0.0

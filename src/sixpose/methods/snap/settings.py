@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field, model_validator
 
@@ -159,11 +159,6 @@ class Settings(MethodSettings):
     def uses_real_frames(self) -> bool:
         """Whether training draws on photographs."""
         return self.samples.uses_real_frames or self.detector.samples.uses_real_frames
-
-    @property
-    def training_noise(self) -> frozenset[Literal["gaussian", "impulse"]]:
-        """The kinds of pixel noise that training pictures hold."""
-        return frozenset(("gaussian", "impulse") if self.samples.faults or self.detector.samples.faults else ())
 
     @property
     def lowest_score(self) -> float:
