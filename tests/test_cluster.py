@@ -80,7 +80,9 @@ def test_local_workers_run_a_study(toy_folders, tmp_path):
 
 def test_a_local_cluster_listens_on_loopback_alone():
     with _local_cluster(2):
-        assert {each.laddr.ip for each in psutil.Process().net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
+        assert {each.laddr.ip for each in psutil.Process().net_connections() if each.status == "LISTEN"} == {
+            "127.0.0.1"
+        }
 
 
 def test_with_neither_option_dask_is_not_even_imported():

@@ -9,8 +9,6 @@ from method_samples import parts_with, true_scene
 from sixpose.data.images import read_image
 from sixpose.geometry import Pose
 from sixpose.geometry.rotations import random_rotation
-from sixpose.render.scene import Instance, Scene
-from sixpose.render.shading import Lighting
 from sixpose.methods.base import object_network
 from sixpose.methods.pvnet.settings import recipe
 from sixpose.methods.pvnet.solver import Solver
@@ -18,6 +16,8 @@ from sixpose.methods.pvnet.targets import choose_keypoints, field_targets
 from sixpose.methods.pvnet.training import loss
 from sixpose.methods.pvnet.voting import _hypothesise, vote
 from sixpose.metrics.errors import add
+from sixpose.render.scene import Instance, Scene
+from sixpose.render.shading import Lighting
 from sixpose.render.shapes import toy
 from sixpose.training.data import TrainingData
 from sixpose.training.samples import SceneMaker

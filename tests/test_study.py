@@ -8,9 +8,9 @@ from method_samples import QUICK, command
 import sixpose
 from sixpose.data.layouts import open_dataset
 from sixpose.data.results import Result, write_results
-from sixpose.runtime.model_file import read_model
 from sixpose.errors import SixposeError
 from sixpose.geometry import Annotation, Pose
+from sixpose.runtime.model_file import read_model
 
 CHANGES = {f"{method}.{key}": value for method, changes in QUICK.items() for key, value in changes.items()}
 CONDITIONS = ["clean", "salt-pepper:0.004", "salt-pepper:0.01", "salt-pepper:0.05", "background"]
@@ -87,7 +87,13 @@ def test_seeds_conditions_and_an_outside_method(study, toy_folders, tmp_path):
     truths = [Result(f.scene_id, f.image_id, 1, 1, f.annotations[0].pose, 0.05) for f in dataset.frames("test")]
     for name in ("true.csv", "true_toy-test.csv"):
         write_results(tmp_path / name, truths)
-    chosen = {"methods": "pvnet", "settings": {"pvnet.fit.batch": 2}, "seeds": 2, "corrupt": "jpeg:5", "corrupt_limit": 1}
+    chosen = {
+        "methods": "pvnet",
+        "settings": {"pvnet.fit.batch": 2},
+        "seeds": 2,
+        "corrupt": "jpeg:5",
+        "corrupt_limit": 1,
+    }
     with refused(tmp_path / "true.csv", "fit both toy and toy-occluded"):
         again(toy_folders, out, **chosen, results={"true": tmp_path / "true.csv"})
     *ours, theirs = again(toy_folders, out, **chosen, results={"true": tmp_path / "true_toy-test.csv"}).rows

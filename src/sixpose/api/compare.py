@@ -127,7 +127,7 @@ def _recipes(methods: Sequence[Method], recipe: Recipe, settings: Mapping[str, A
 
 
 def _subjects(plan: Plan, objects: Names | None) -> list[Subject]:
-    """A model for each object; and under `in-scene`, one for the scene's. Every input is read, to find a bad one now."""
+    """A model for each object, and under `in-scene` one for them all. Every input is read, so a bad one shows now."""
     if plan.protocol == "held-out":
         subjects = [Subject((each,)) for each in choose_objects(plan.main, objects)]
     else:

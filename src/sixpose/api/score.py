@@ -5,11 +5,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-import numpy as np
-
-from sixpose.data.dataset import Target, impossible_depth
 from sixpose.data.layouts import open_dataset
-from sixpose.data.results import Result, read_results
+from sixpose.data.results import read_results
 from sixpose.errors import SixposeError, needs_extra
 from sixpose.files import PathLike, refuse_overwriting, write_bytes
 from sixpose.metrics import toolkit

@@ -164,9 +164,12 @@ def compare(
     occlusion: Annotated[Path | None, Option(metavar="DIR", help="A second dataset, only to test on.")] = None,
     methods: Annotated[str | None, Option(metavar="A,B", help="The methods to compare.  [default: all]")] = None,
     objects: options.Objects = None,
-    protocol: Annotated[str, Option(metavar="held-out|in-scene", help="Whether to train in the test scene too.")] = "held-out",
+    protocol: Annotated[
+        str, Option(metavar="held-out|in-scene", help="Whether to train in the test scene too.")
+    ] = "held-out",
     corrupt: Annotated[
-        list[str] | None, Option(metavar="all|A,B", help=f"Of {options.CORRUPTIONS} or without.  [default: salt-pepper,background]")
+        list[str] | None,
+        Option(metavar="all|A,B", help=f"Of {options.CORRUPTIONS} or without.  [default: salt-pepper,background]"),
     ] = None,
     results: Annotated[list[str] | None, Option(metavar="NAME=FILE.csv", help="A method that ran elsewhere.")] = None,
     recipe: options.Recipe = "budget",

@@ -94,7 +94,12 @@ def misprints() -> list[list[str]]:
     """Of each in the review: where it is, what is printed, what is right, and why."""
     keys = "method", "object", "dataset", "condition"
     return [
-        [", ".join(note[key] for key in keys), f"{published_accuracy(*map(note.get, keys)):.2f}", note["corrected"], note["why"]]
+        [
+            ", ".join(note[key] for key in keys),
+            f"{published_accuracy(*map(note.get, keys)):.2f}",
+            note["corrected"],
+            note["why"],
+        ]
         for note in _TABLE["misprints"]
     ] + _TABLE["other_misprints"]
 

@@ -36,7 +36,9 @@ def to_csv(table: Table) -> str:
             ends = [f"{end:.1f}" for end in cell.interval] if cell.interval else ["", ""]
             rows[-1] += ["" if cell == Cell() else plain, *(ends if wide else ())]
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([re.sub(r"^(?=\s*[-=+@])", "'", each) for each in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(
+        [re.sub(r"^(?=\s*[-=+@])", "'", each) for each in row] for row in rows
+    )
     return text.getvalue()
 
 
@@ -49,7 +51,9 @@ def to_markdown(table: Table, intervals: bool = True) -> str:
 
 def to_latex(table: Table) -> str:
     """A `tabular` with the rules of booktabs."""
-    head, *body = (" & ".join(row) + r" \\" for row in _texts(table, lambda text: text.translate(str.maketrans(_LATEX))))
+    head, *body = (
+        " & ".join(row) + r" \\" for row in _texts(table, lambda text: text.translate(str.maketrans(_LATEX)))
+    )
     start = rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}"
     return "\n".join([start, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]) + "\n"
 

@@ -46,7 +46,9 @@ def write_report(study: Study, path: Path) -> None:
         for name, table in named_tables.items()
         for suffix, write in formats.FORMATS.items()
     }
-    contents |= {f"plots/{name}.svg": named_plots[name].file if name in named_plots else "" for name in (*KINDS, "time")}
+    contents |= {
+        f"plots/{name}.svg": named_plots[name].file if name in named_plots else "" for name in (*KINDS, "time")
+    }
     for name, text in contents.items():
         if text:
             files.write_bytes(path.parent / name, text.encode(errors="replace"))

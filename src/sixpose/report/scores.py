@@ -89,7 +89,9 @@ def distinct(values: Iterable[T]) -> list[T]:
 def entrants(rows: Sequence[Row]) -> list[Entrant]:
     """Methods in the study's order, each with its own boxes first and true boxes second."""
     methods = distinct(row.method for row in rows)
-    return sorted({Entrant.of(row) for row in rows}, key=lambda one: (methods.index(one.method), one.protocol, one.boxes))
+    return sorted(
+        {Entrant.of(row) for row in rows}, key=lambda one: (methods.index(one.method), one.protocol, one.boxes)
+    )
 
 
 def objects(rows: Sequence[Row]) -> list[str]:

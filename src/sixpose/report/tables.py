@@ -62,17 +62,30 @@ def cost(rows: Sequence[Row]) -> Table:
     for entrant in scores.entrants(clean):
         own = scores.by(clean, entrant)
         detector, rest = (scores.mean_of(row.stage_ms.get(name) for row in own) for name in ("detector", "rest"))
-        pose = scores.mean_of(sum(ms for name, ms in row.stage_ms.items() if name not in ("detector", "rest")) for row in own)
+        pose = scores.mean_of(
+            sum(ms for name, ms in row.stage_ms.items() if name not in ("detector", "rest")) for row in own
+        )
         runs = [row.training for row in own if row.training]
-        sizes = scores.mean_of(row.memory_mb for row in own), *(scores.mean_of(getattr(run, key) for run in runs) for key in ("parameters", "samples"))
-        lines.append(Line(entrant.label, [*map(number_cell, (detector or None, pose, rest)), *(number_cell(each, 0) for each in sizes)]))
+        sizes = (
+            scores.mean_of(row.memory_mb for row in own),
+            *(scores.mean_of(getattr(run, key) for run in runs) for key in ("parameters", "samples")),
+        )
+        lines.append(
+            Line(
+                entrant.label,
+                [*map(number_cell, (detector or None, pose, rest)), *(number_cell(each, 0) for each in sizes)],
+            )
+        )
     titles = "Detector, ms", "Pose network, ms", "Resizing and solving, ms", "Memory, MB", "Parameters", "Samples seen"
     return Table("Method", list(map(Column, titles)), lines)
 
 
 def misprints() -> Table:
     """The review's, as printed and as corrected."""
-    lines = [Line(place, [Cell(printed), Cell(corrected), Cell(why)]) for place, printed, corrected, why in catalog.misprints()]
+    lines = [
+        Line(place, [Cell(printed), Cell(corrected), Cell(why)])
+        for place, printed, corrected, why in catalog.misprints()
+    ]
     return Table("Figure", [Column("Printed", published=True), Column("Corrected"), Column("Why")], lines)
 
 

@@ -29,7 +29,9 @@ def run_task(plan: Plan, task: Task) -> Study:
 
 def _run(plan: Plan, task: Task) -> Study:
     method = Method.named(task.method)
-    job = Job(method, plan.recipe, method.module("settings").Settings(**task.settings), plan.data(task.subject), task.budget)
+    job = Job(
+        method, plan.recipe, method.module("settings").Settings(**task.settings), plan.data(task.subject), task.budget
+    )
     objects = "scene" if job.data.in_scene else job.data.models[0].id
     path = plan.out / "models" / f"{method}-{objects}-{job.digest[:8]}.sixpose".replace(":", "-")
     estimator = _trained(job, path, task.label)

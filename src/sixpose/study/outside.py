@@ -41,7 +41,11 @@ def _about(path: Path, results: Sequence[Result], entries: Sequence[Entry]) -> l
     targets = [test.exam.of_object(model.id).targets for test, model in entries]
     check_overlap(path, results, [target for own in targets for target in own], "this study")
     rows = set(map(subject, results))
-    touched = [(entry, common) for entry, own in zip(entries, targets, strict=True) if (common := rows & set(map(subject, own)))]
+    touched = [
+        (entry, common)
+        for entry, own in zip(entries, targets, strict=True)
+        if (common := rows & set(map(subject, own)))
+    ]
     if sum(len(common) for _, common in touched) == len(set().union(*(common for _, common in touched))):
         return [entry for entry, _ in touched]
     names = list(dict.fromkeys(test.exam.dataset.name for (test, _), _ in touched))
