@@ -117,6 +117,7 @@ def show(browser, tmp_path):
     def open_report(shown):
         path = tmp_path / "report.html"
         write_report(shown, path)
+        requests.clear()
         page.goto(path.as_uri())
         page.eval_on_selector_all("details", "all => all.forEach(details => details.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= 390

@@ -25,12 +25,12 @@ def split_copies(pixels: np.ndarray, to_centre: np.ndarray, stride: int, setting
     for _ in range(settings.copies if settings.copies > 1 else 0):
         if len(left) < fewest:
             break
-        [centre], _, _ = vote(pixels[:, left], to_centre[None, :, left], quick)
+        [centre], _, [share] = vote(pixels[:, left], to_centre[None, :, left], quick)
         offsets = centre[:, None] - pixels
         gap = np.hypot(*offsets)
         agrees = (offsets * directions).sum(axis=0) >= LOOSE_COSINE * gap
         own = left[agrees[left]]
-        if len(own) < fewest:
+        if share * len(left) < fewest:
             break
         # The pixels of another copy in line with this one agree too, but from afar.
         reach = max(3 * np.median(gap[own]), stride)
@@ -38,7 +38,7 @@ def split_copies(pixels: np.ndarray, to_centre: np.ndarray, stride: int, setting
         if all(np.hypot(*(centre - other)) > radius for other, radius in taken):
             taken.append((centre, 0.25 * stride * len(own) ** 0.5))
             gaps.append(np.where(agrees, gap, np.inf))
-            fewest = max(fewest, int(LEAST_SHARE * len(own)))
+            fewest = max(fewest, 2 * FEWEST_VOTERS, int(LEAST_SHARE * len(own)))
     if len(gaps) < 2:
         return [np.arange(pixels.shape[1])]
     owners = np.where(np.isfinite(gaps).any(axis=0), np.argmin(gaps, axis=0), -1)
