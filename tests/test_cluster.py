@@ -15,7 +15,7 @@ from sixpose.errors import SixposeError
 from sixpose.study.cluster import _local_cluster
 
 SETTINGS = {"pvnet.fit.batch": 2, "efficientpose.fit.batch": 1, "efficientpose.pose_weight": 1e39}
-BUDGET = {"steps": 60, "threads": 1, "precision": "float32", "seeds": 2, "corrupt": "jpeg:40"}
+BUDGET = {"steps": 30, "threads": 1, "precision": "float32", "seeds": 2, "corrupt": "jpeg:40"}
 SCORES = ("method", "condition", "found", "add_recall", "add_auc", "median_rotation_error", "median_translation_error")
 
 

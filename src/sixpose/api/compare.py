@@ -1,5 +1,6 @@
 """`sixpose compare`."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -149,5 +150,5 @@ def _title(plan: Plan, subject: Subject) -> str:
 
 
 def _named_files(results: Mapping[str, PathLike | Sequence[PathLike]]) -> list[tuple[str, Path]]:
-    lists = {name: own if isinstance(own, list | tuple) else [own] for name, own in results.items()}
+    lists = {name: [own] if isinstance(own, str | os.PathLike) else own for name, own in results.items()}
     return [(name, Path(path)) for name, own in lists.items() for path in own]

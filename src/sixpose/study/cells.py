@@ -71,6 +71,7 @@ def scored(test: Test, model: ObjectModel, results: Sequence[Result], facts: dic
     """One object's row, with the `facts` that poses do not give; and for clean frames, its examples."""
     exam, known = test.exam.of_object(model.id), recognise(model.id, model.diameter, rounding=0.02 * model.diameter)
     scores = score_results(exam.dataset, results, exam.targets)
+    values: dict[str, Any] = facts | scores.to_json() | {"frames": len(exam.frames)}
     row = Row(
         object=model.name,
         object_id=model.id,
@@ -78,7 +79,7 @@ def scored(test: Test, model: ObjectModel, results: Sequence[Result], facts: dic
         dataset=exam.dataset.name,
         role=test.role,
         condition=str(test.condition),
-        **facts | scores.to_json() | {"frames": len(exam.frames)},
+        **values,
     )
     return Study(rows=[row], examples=_examples(scores, row) if row.condition == "clean" else [])
 

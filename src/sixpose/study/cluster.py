@@ -38,7 +38,7 @@ def run_on_cluster(
         for index, task in enumerate(tasks):
             order = runner.ORDER.dump_json((sixpose.__version__, plan, task))
             futures[client.submit(run_order, order, list(gpus), resources={SLOT: 1}, pure=False)] = index
-        for future in as_completed(futures):
+        for future in as_completed(futures, loop=client.loop):
             index = futures[future]
             try:
                 outcomes[index] = Study.model_validate_json(future.result())

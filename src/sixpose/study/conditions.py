@@ -83,9 +83,10 @@ class Condition:
         if self.kind in KINDS and (spoil := KINDS[self.kind].spoil):
             return spoil(image, rng, self.strength)
         clutter = Clutter(int(rng.integers(2**32, 2**63)))  # No training seed is this large.
+        height, width = image.shape[:2]
         if self.kind == "background":
-            return replace_background(image, dataset, frame, clutter.background(rng, *image.shape[1::-1], zoom=1.5))
-        pattern, hidden = clutter.background(rng, *image.shape[1::-1], zoom=3), np.zeros(image.shape[:2], bool)
+            return replace_background(image, dataset, frame, clutter.background(rng, width, height, zoom=1.5))
+        pattern, hidden = clutter.background(rng, width, height, zoom=3), np.zeros(image.shape[:2], bool)
         for instance in _instances(image, dataset, frame):
             hidden |= _lump(rng, instance, self.strength)
         return np.where(hidden[..., None], pattern, image)

@@ -30,7 +30,7 @@ def split_copies(pixels: np.ndarray, to_centre: np.ndarray, stride: int, setting
         gap = np.hypot(*offsets)
         agrees = (offsets * directions).sum(axis=0) >= LOOSE_COSINE * gap
         own = left[agrees[left]]
-        if share * len(left) < fewest:
+        if min(share * len(left), len(own)) < fewest:
             break
         # The pixels of another copy in line with this one agree too, but from afar.
         reach = max(3 * np.median(gap[own]), stride)
