@@ -99,7 +99,7 @@ def _noise_plot(rows: Sequence[Row], kind: str, conditions: list[str]) -> Plot:
             points = {x: own for x, level in enumerate(levels) if (own := scores.by(level, entrant))}
             _draw_accuracies(axes, series, list(points), list(points.values()))
             theirs = [(x, y) for x, own in points.items() if (y := published.accuracy(own)) is not None]
-            if theirs:
+            if len(theirs) > 1:
                 has_published = True
                 xs, ys = zip(*theirs, strict=True)
                 axes.plot(xs, ys, "--", color=series.colour, marker=series.marker, mfc="white", linewidth=1)

@@ -100,6 +100,6 @@ def recipe(name: Recipe, variant: str) -> Settings:
         hypotheses=256,
         covariance_hypotheses=1024,
         voters=1000,
-        samples=WINDOWS.changed({"crowding": 0.3, "truncation": 0.05}),
+        samples=WINDOWS,
         fit=FitSettings(batch=4, rate=3e-3, weight_decay=0.02, clip=2, settle=0.2),
     )
