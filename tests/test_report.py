@@ -240,8 +240,10 @@ def test_tables_and_plots_are_files_too(tmp_path):
     assert r"=1+1 \& \textless{}b\textgreater{}\_\textbar{}\textbackslash{}x" in latex
     assert r"cat & 50.0 (44.0--58.0) \\" in latex
     assert {name, "JPEG quality"} <= set(ElementTree.parse(tmp_path / "plots/jpeg.svg").getroot().itertext())
-    write_report(study([row()]), tmp_path / "report.html")
-    assert [path.name for path in (tmp_path / "plots").iterdir()] == ["time.svg"]
+    (tmp_path / "plots/motion.svg").write_text("mine")
+    write_report(study([row(method="aae", object="phone", boxes="truth")]), tmp_path / "report.html")
+    assert sorted(path.name for path in (tmp_path / "plots").iterdir()) == ["motion.svg", "time.svg"]
+    assert all("51.0" in path.read_text() for path in tmp_path.glob("tables/accuracy.*"))
 
 
 def test_a_mean_with_an_unpublished_object_has_no_published_figure(show):

@@ -110,7 +110,7 @@ def test_in_scene_trains_one_model_and_never_tests_on_its_frames(shared_data, tm
     rows = sixpose.compare(dataset=shared_data / "lmo", protocol="in-scene", out=tmp_path, limit=8, **chosen).rows
     [path] = (tmp_path / "models").iterdir()
     assert [(row.object_id, row.protocol) for row in rows] == [(i, "in-scene") for i in (1, 5, 6, 8, 9, 10, 11, 12)]
-    seen = set(read_model(path).manifest.data.test_frames)
+    seen = {mark[:2] for mark in read_model(path).manifest.data.test_frames}
     evaluation = sixpose.evaluate(path, shared_data / "lmo", min_score=1)
     assert (len(seen), evaluation.frames) == (30, 170)
     assert not seen & {(pair.scene_id, pair.image_id) for pair in evaluation.scores.errors}

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from sixpose.methods.base import MethodSettings, Recipe
 from sixpose.methods.registry import BUILT_IN, Method
 from sixpose.runtime.network import thread_count
 from sixpose.study.conditions import USUAL, choose_conditions
+from sixpose.study.evaluation import has_object
 from sixpose.study.plan import Plan, Subject, Task
 from sixpose.study.records import Protocol, Row, Study
 from sixpose.training.budget import Budget, Precision
@@ -66,11 +66,13 @@ def compare(
     check_choice("protocol", protocol, Protocol)
     if scheduler is not None and workers is not None:
         raise SixposeError("give a scheduler or a number of local workers, not both")
+    if scheduler is not None and not scheduler.strip():
+        raise SixposeError("the scheduler's address is empty")
     for name, count, most in (("seeds", seeds, MOST_SEEDS), ("workers", workers, MOST_WORKERS)):
         if count is not None and not 1 <= count <= most:
             raise SixposeError(f"{name} must be from 1 to {most}, not {count}")
     threads = max(1, thread_count(None) // workers) if workers and threads is None else threads
-    budget = Budget(minutes, steps, seed, threads and thread_count(threads), precision)
+    budget = Budget(minutes, steps, seed, None if threads is None else thread_count(threads), precision)
     names = list(BUILT_IN) if methods is None else split_names("methods", methods)
     recipes = _recipes([Method.named(name) for name in names], recipe, settings or {})
     plan = Plan(
@@ -91,7 +93,8 @@ def compare(
         for method, chosen in recipes.items()
         for label in [f"{method} on {_title(plan, subject)}" + f", seed {each}" * (seeds > 1)]
     ]
-    check_writable(table)
+    for path in (table, Path(out) / "tables/summary.csv", Path(out) / "plots/time.svg"):
+        check_writable(path)
     with needs_extra("study"):
         from sixpose.report.page import write_report
         from sixpose.study.outside import score_outside
@@ -132,10 +135,8 @@ def _subjects(plan: Plan, objects: Names | None) -> list[Subject]:
     if plan.protocol == "held-out":
         subjects = [Subject((each,)) for each in choose_objects(plan.main, objects)]
     else:
-        inside, outside = choose_objects(plan.scene, objects), []
-        for object_id in inside if plan.occlusion else ():
-            with suppress(SixposeError):
-                outside += plan.main.find_objects([plan.scene.object_name(object_id)])
+        inside = choose_objects(plan.scene, objects)
+        outside = [i for i in inside if plan.occlusion and has_object(plan.main, plan.scene.eval_model(i))]
         subjects = [*(Subject((each,)) for each in outside), Subject(tuple(inside), "in-scene")]
     tests = [test for subject in subjects for test in plan.tests(subject)]
     if plan.occlusion and not any(test.role == "occlusion" for test in tests):

@@ -17,7 +17,7 @@ from sixpose.runtime.manifest import DataRecord, Manifest, ObjectRecord, RenderR
 from sixpose.runtime.model_file import ModelFile, write_model
 from sixpose.runtime.pytorch import export_onnx, load_weights, to_safetensors
 from sixpose.training.budget import DEFAULT_MINUTES, Budget
-from sixpose.training.data import TrainingData
+from sixpose.training.data import TrainingData, mark
 from sixpose.training.layers import Backbone
 from sixpose.training.run import Run
 
@@ -114,7 +114,8 @@ class Job:
             validation_frames=validation_frames,
             validation_error=error if math.isfinite(error) else None,
             split=split,
-            test_frames=[(f.scene_id, f.image_id) for f in (*data.frames, *data.validation) if data.in_scene],
+            test_frames=[mark(frame) for frame in (*data.frames, *data.validation) if data.in_scene]
+            + (self.start.manifest.data.test_frames if self.start else []),
             renders=renders,
             adapted_from=self.start.manifest.job if self.start else None,
         )

@@ -20,6 +20,10 @@ _LATEX = {
     "°": r"\textdegree{}",
     "φ": r"$\phi$",
     "×": r"$\times$",
+    "Δ": r"$\Delta$",
+    "‖": r"$\|$",
+    "−": "$-$",
+    "²": "$^2$",
 }
 
 
@@ -35,6 +39,7 @@ def to_csv(table: Table) -> str:
             plain = cell.text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?", cell.text) else cell.text
             ends = [f"{end:.1f}" for end in cell.interval] if cell.interval else ["", ""]
             rows[-1] += ["" if cell == Cell() else plain, *(ends if wide else ())]
+    rows += [[note] for note in table.notes]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
         [re.sub(r"^(?=\s*[-=+@])", "'", each) for each in row] for row in rows
@@ -42,23 +47,30 @@ def to_csv(table: Table) -> str:
     return text.getvalue()
 
 
-def to_markdown(table: Table, intervals: bool = True) -> str:
+def to_markdown(table: Table) -> str:
     """A pipe table, with intervals in brackets."""
-    head, *body = _texts(table, lambda text: re.sub(r"([\\`*_\[\]<>|&$~!])", r"\\\1", text), intervals)
+    head, *body = _texts(table, _markdown)
     lines = [f"| {' | '.join(head)} |", "|---" * len(head) + "|", *(f"| {' | '.join(row)} |" for row in body)]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *(f"\n{_markdown(note)}" for note in table.notes)]) + "\n"
 
 
 def to_latex(table: Table) -> str:
     """A `tabular` with the rules of booktabs."""
-    head, *body = (
-        " & ".join(row) + r" \\" for row in _texts(table, lambda text: text.translate(str.maketrans(_LATEX)))
-    )
+    head, *body = (" & ".join(row) + r" \\" for row in _texts(table, _latex))
     start = rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}"
-    return "\n".join([start, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]) + "\n"
+    notes = [rf"\par {_latex(note)}" for note in table.notes]
+    return "\n".join([start, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", *notes]) + "\n"
 
 
 FORMATS: dict[str, Callable[[Table], str]] = {".csv": to_csv, ".md": to_markdown, ".tex": to_latex}
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&$~!])", r"\\\1", text)
+
+
+def _latex(text: str) -> str:
+    return text.translate(str.maketrans(_LATEX))
 
 
 def _titles(table: Table) -> list[str]:
@@ -69,9 +81,9 @@ def _titles(table: Table) -> list[str]:
     ]
 
 
-def _texts(table: Table, escape: Callable[[str], str], intervals: bool = True) -> list[list[str]]:
+def _texts(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
     def text(cell: Cell) -> str:
-        return cell.text + (" ({:.1f}–{:.1f})".format(*cell.interval) if cell.interval and intervals else "")
+        return cell.text + (" ({:.1f}–{:.1f})".format(*cell.interval) if cell.interval else "")
 
     rows = [[table.corner, *_titles(table)], *([line.title, *map(text, line.cells)] for line in table.lines)]
     return [[escape(" ".join(each.split())) for each in row] for row in rows]

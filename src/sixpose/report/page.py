@@ -1,7 +1,8 @@
 """The report: one HTML file that needs no script and no network."""
 
 import base64
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -18,6 +19,8 @@ def write_report(study: Study, path: Path) -> None:
     """Write the study as a self-contained web page, and beside it each table and plot as files of its own."""
     rows = study.rows
     objects, named_tables, named_plots = scores.objects(rows), tables.by_name(rows), plots.by_name(rows)
+    differences = {method: tables.differences(changed) for method, changed in study.differences.items()}
+    has_published = any(published.accuracy([row]) is not None for row in rows)
     write_page(
         path,
         "report.html",
@@ -33,27 +36,33 @@ def write_report(study: Study, path: Path) -> None:
         amounts={kind: KINDS[kind].meaning for kind in named_plots if kind in KINDS},
         misprints=tables.misprints(),
         gallery=_gallery(study.examples),
-        differences={method: tables.differences(changed) for method, changed in study.differences.items()},
+        differences=differences,
         has_true_boxes=any(row.boxes == "truth" for row in rows),
         has_background=any(row.condition == "background" for row in rows),
-        has_published=any(published.accuracy([row]) is not None for row in rows),
+        has_published=has_published,
         has_linemod=published.has_linemod_objects(rows),
         review=catalog.REVIEW,
         review_hardware=catalog.REVIEW_HARDWARE,
     )
-    contents = {
-        f"tables/{name}{suffix}": write(table) if table.lines else ""
-        for name, table in named_tables.items()
-        for suffix, write in formats.FORMATS.items()
-    }
-    contents |= {
-        f"plots/{name}.svg": named_plots[name].file if name in named_plots else "" for name in (*KINDS, "time")
-    }
+    named_tables |= {f"differences-{re.sub(r'[^a-z0-9]', '-', name)[:40]}": each for name, each in differences.items()}
+    named_tables |= {"misprints": tables.misprints()} if has_published else {}
+    contents = {f"plots/{name}.svg": plot.file for name, plot in named_plots.items() if name in (*KINDS, "time")}
+    for suffix, write in formats.FORMATS.items():
+        contents |= {f"tables/{name}{suffix}": write(table) for name, table in named_tables.items() if table.lines}
+    _replace_files(path.parent, contents)
+
+
+def _replace_files(folder: Path, contents: Mapping[str, str]) -> None:
+    """Write texts by their paths, and remove those of the last report, which would pass for this one's."""
+    record = folder / "tables" / ".written"
+    stale = set(files.read_text(record).split()) - contents.keys() if record.exists() else set()
+    for path in [*folder.glob("tables/*"), *folder.glob("plots/*")]:
+        if path.relative_to(folder).as_posix() in stale:
+            with files.writing(path):
+                path.unlink()
     for name, text in contents.items():
-        if text:
-            files.write_bytes(path.parent / name, text.encode(errors="replace"))
-        else:  # An earlier study's would pass for this one's.
-            (path.parent / name).unlink(missing_ok=True)
+        files.write_bytes(folder / name, text.encode(errors="replace"))
+    files.write_bytes(record, "\n".join(contents).encode())
 
 
 def write_page(path: Path, template: str, **values: object) -> None:

@@ -103,7 +103,11 @@ def other_metrics(rows: Sequence[Row], role: Role) -> Table:
     lines = []
     for entrant in scores.entrants(tested):
         own = scores.by(tested, entrant)
-        cells = [Cell(f"{sum(row.found for row in own):,} of {sum(row.targets for row in own):,}")]
+        seeds = len(own) / len(scores.objects(own))
+        found, targets = (
+            sum(counts) / seeds for counts in zip(*((row.found, row.targets) for row in own), strict=True)
+        )
+        cells = [Cell(f"{found:,.0f} of {targets:,.0f}")]
         cells += [number_cell(scores.mean_of(map(metric, own))) for metric in metrics.values()]
         lines.append(Line(entrant.label, cells))
     return Table("Method", [Column(title) for title in ("Found", *metrics)], lines)

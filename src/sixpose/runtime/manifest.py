@@ -47,8 +47,8 @@ class DataRecord(Record):
     """The median ADD(-S) over diameter on frames held out of training; None if most were missed."""
     split: str | None = None
     """How the training frames were chosen, if there were any."""
-    test_frames: list[tuple[int, int]] = []
-    """The scene and image ids that the `in-scene` protocol took from a test split. It is never scored on them."""
+    test_frames: list[tuple[int, int, int]] = []
+    """The marks of the frames that the `in-scene` protocol took from a test split. It is never scored on them."""
     renders: RenderRecord | None = None
     """Of a model that had no real frame."""
     adapted_from: str | None = None

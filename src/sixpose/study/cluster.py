@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-from distributed import Client, LocalCluster, Status, Worker, WorkerPlugin, as_completed, get_worker
+from distributed import Client, LocalCluster, Reschedule, Status, Worker, WorkerPlugin, as_completed, get_worker
 
 import sixpose
 from sixpose.errors import SixposeError, describe
@@ -36,14 +36,15 @@ def run_on_cluster(
             console.print(f"Waiting for a worker to join {scheduler}")
         futures = {}
         for index, task in enumerate(tasks):
-            order = runner.ORDER.dump_json((sixpose.__version__, plan, task))
+            order = f"{sixpose.__version__}\n".encode() + runner.ORDER.dump_json((plan, task))
             futures[client.submit(run_order, order, list(gpus), resources={SLOT: 1}, pure=False)] = index
         for future in as_completed(futures, loop=client.loop):
-            index = futures[future]
+            index = futures.pop(future)
             try:
                 outcomes[index] = Study.model_validate_json(future.result())
             except Exception as error:
                 outcomes[index] = Study(failures=[f"{tasks[index].label}: {describe(error)}"])
+            future.release()  # Or Dask would run it again when the worker that holds its result is lost.
             ending = "failed" if outcomes[index].failures else "is finished"
             console.print(f"{tasks[index].label} {ending} ({len(outcomes)} of {len(tasks)})")
     return [outcomes[index] for index in range(len(tasks))]
@@ -78,6 +79,8 @@ def run_order(order: bytes, gpus: Sequence[str]) -> bytes:
             if process.returncode == 0:
                 output.seek(0)
                 return output.read().splitlines()[-1]
+        if not _is_wanted(worker):
+            raise Reschedule
         if process.returncode > 0 or process.returncode == -signal.SIGINT:
             break
     raise SixposeError(f"its process ended with status {process.returncode}; its worker's log may say why")

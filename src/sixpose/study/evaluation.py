@@ -24,6 +24,7 @@ from sixpose.progress import progress_bar
 from sixpose.runtime.hardware import describe_cpu
 from sixpose.study.conditions import Condition
 from sixpose.study.records import Boxes
+from sixpose.training.data import Mark, mark
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +48,16 @@ class Exam:
         models: Sequence[ObjectModel],
         limit: int | None,
         listed: Path | None = None,
-        seen: Sequence[tuple[int, int]] = (),
+        seen: Sequence[Mark] = (),
     ) -> "Exam | None":
         """The dataset's frames with targets among the objects, or `limit` evenly spaced ones; None if it has none.
 
-        `listed` is a targets file. Frames that are lent to training are left out, and so are the scene and image ids
-        in `seen`. If the true poses are withheld, it is every test frame, and no target.
+        `listed` is a targets file. Frames that are lent to training are left out, and so are those whose marks
+        are `seen`. If the true poses are withheld, it is every test frame, and no target.
         """
-        shared, unfit = {model.id for model in models if _has(dataset, model)}, dataset.lent | set(seen)
-        frames = [f for f in dataset.test_frames(listed) if shared and (f.scene_id, f.image_id) not in unfit]
+        shared, unfit = {model.id for model in models if has_object(dataset, model)}, set(seen)
+        frames = [f for f in dataset.test_frames(listed) if shared and (f.scene_id, f.image_id) not in dataset.lent]
+        frames = [frame for frame in frames if mark(frame) not in unfit]
         exam = cls(dataset, frames, [])
         if any(frame.annotations for frame in frames):
             exam = exam._with([target for target in dataset.targets(listed) if target.object_id in shared])
@@ -109,7 +111,9 @@ class Evaluation:
 def run_exam(estimator: Estimator, exam: Exam, condition: Condition, boxes: Boxes, seed: int) -> Evaluation:
     """Predict on each frame under a condition, and score the poses."""
     dataset, results, seconds, network_seconds = exam.dataset, [], [], []
-    object_ids = {t.object_id for t in exam.targets} or {i for i, m in estimator.models.items() if _has(dataset, m)}
+    object_ids = {t.object_id for t in exam.targets} or {
+        i for i, m in estimator.models.items() if has_object(dataset, m)
+    }
     label = f"{estimator.manifest.method} on {dataset.name}, {condition}" + ", true boxes" * (boxes == "truth")
     with progress_bar(label) as show:
         for done, frame in enumerate(exam.frames, 1):
@@ -143,7 +147,7 @@ def run_exam(estimator: Estimator, exam: Exam, condition: Condition, boxes: Boxe
     )
 
 
-def _has(dataset: Dataset, model: ObjectModel) -> bool:
+def has_object(dataset: Dataset, model: ObjectModel) -> bool:
     """Datasets reuse ids, so an object is the same only if its size is too."""
     return model.id in dataset.object_ids and math.isclose(
         dataset.eval_model(model.id).diameter, model.diameter, rel_tol=0.02

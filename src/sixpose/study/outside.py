@@ -38,7 +38,7 @@ def score_outside(plan: Plan, subjects: Sequence[Subject], files: Sequence[tuple
 
 def _about(path: Path, results: Sequence[Result], entries: Sequence[Entry]) -> list[Entry]:
     """The entries that a file has rows about. Datasets that share ids are told apart by the file's name."""
-    targets = [test.exam.of_object(model.id).targets for test, model in entries]
+    targets = [[each for each in test.exam.dataset.targets() if each.object_id == model.id] for test, model in entries]
     check_overlap(path, results, [target for own in targets for target in own], "this study")
     rows = set(map(subject, results))
     touched = [

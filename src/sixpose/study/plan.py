@@ -18,7 +18,7 @@ from sixpose.study.conditions import Condition
 from sixpose.study.evaluation import Exam
 from sixpose.study.records import Protocol, Role
 from sixpose.training.budget import Budget
-from sixpose.training.data import TrainingData
+from sixpose.training.data import TrainingData, mark
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class Plan:
 
     def _tests(self, data: TrainingData, role: Role, conditions: Sequence[Condition]) -> list[Test]:
         dataset = self.main if role == "main" else self.scene
-        seen = [(frame.scene_id, frame.image_id) for frame in self.scene_frames if dataset is self.scene]
+        seen = [mark(frame) for frame in self.scene_frames if dataset is self.scene]
         whole = Exam.of(dataset, data.models, None, seen=seen)
         if whole is None and dataset is data.dataset:
             raise SixposeError(f"{dataset.root}: no test target is {', '.join(each.name for each in data.models)}")

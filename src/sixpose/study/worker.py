@@ -1,6 +1,7 @@
-"""A process that runs one task: a line of JSON in, and a line of JSON out."""
+"""A process that runs one task: a line with sixpose's version and one of JSON in, and a line of JSON out."""
 
 import os
+import signal
 import sys
 import threading
 
@@ -10,19 +11,19 @@ import sixpose
 from sixpose.study.plan import Plan, Task
 from sixpose.study.records import Study
 
-ORDER = TypeAdapter(tuple[str, Plan, Task])
-"""sixpose's version, and what to do."""
+ORDER = TypeAdapter(tuple[Plan, Task])
 
 
 def _serve() -> None:
-    version, plan, task = ORDER.validate_json(sys.stdin.buffer.readline())
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    version, order = sys.stdin.buffer.readline().decode().strip(), sys.stdin.buffer.readline()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if version == sixpose.__version__:
         from sixpose.study.grid import run_task  # Dask's own processes import this module, and need no PyTorch.
 
-        study = run_task(plan, task)
+        study = run_task(*ORDER.validate_json(order))
     else:
-        study = Study(failures=[f"{task.label}: its worker has sixpose {sixpose.__version__}, not {version}"])
+        study = Study(failures=[f"a worker has sixpose {sixpose.__version__}, not {version}"])
     print(f"\n{study.model_dump_json()}", flush=True)
 
 

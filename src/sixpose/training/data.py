@@ -21,6 +21,7 @@ from sixpose.render.views import Views, is_upright
 HELD_OUT_EVERY = 10
 MOST_HELD_OUT = 50
 SMALLEST_DIAMETER = 2.0
+Mark = tuple[int, int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +118,11 @@ class TrainingData:
         frames = frames_digest([*self.frames, *self.validation])
         wishes = repr((self.camera, self.distances, self.spans, images_digest(self.backgrounds)))
         return " ".join([self.views, *map(model_digest, self.models), frames, wishes])
+
+
+def mark(frame: Frame) -> Mark:
+    """What a frame is known by under any dataset's name: its scene, its image id, and its labels' depths in sum."""
+    return frame.scene_id, frame.image_id, round(sum(each.pose.t[2] for each in frame.annotations))
 
 
 def is_seen(annotation: Annotation, object_id: int) -> bool:

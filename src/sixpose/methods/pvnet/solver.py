@@ -45,8 +45,10 @@ class Solver(base.Solver):
 
 
 def _filled(model: ObjectModel, pose: Pose, camera: Camera, pixels: np.ndarray, stride: int) -> float:
-    """The overlap of a pose's box, inside the image, with that of most of its pixels (2, N); 0 if it is absurd."""
-    low, high = np.quantile(pixels, (0.01, 0.99), axis=1)
-    inside = model.box(pose, camera).clip(-0.5, np.tile([camera.width, camera.height], 2) - 0.5)
-    overlap = float(overlaps(inside, np.concatenate([low - stride / 2, high + stride / 2])))
-    return overlap if overlap > 0.01 else 0.0
+    """From 0 to 1: the share of the pixels (2, N) in a pose's box, times how much of it in the image they span."""
+    box = model.box(pose, camera).clip(-0.5, np.tile([camera.width, camera.height], 2) - 0.5)
+    inside = pixels[:, ((box[:2] - stride < pixels.T) & (box[2:] + stride > pixels.T)).all(axis=1)]
+    if not inside.size:
+        return 0.0
+    spanned = np.concatenate([inside.min(axis=1) - stride / 2, inside.max(axis=1) + stride / 2])
+    return inside.size / pixels.size * float(overlaps(box, spanned))
