@@ -60,7 +60,7 @@ class Settings(MethodSettings):
     """Weigh keypoints by their covariance in PnP"""
     copies: Annotated[int, Field(ge=1, le=100)] = 16
     """Copies of an object that are looked for, at most"""
-    copy_score: Share = 0.4
+    copy_score: Share = 0.7
     """Share of the best copy's score that another needs"""
     samples: SampleSettings = SampleSettings(
         real=0.01,
