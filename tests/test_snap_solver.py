@@ -7,7 +7,7 @@ import pytest
 from bop_samples import CAMERA, at, brick
 from snap_samples import detection, perfect_solver
 
-from sixpose.geometry import Pose
+from sixpose.geometry import Estimate, Pose
 from sixpose.geometry.rotations import random_rotation
 from sixpose.metrics.errors import add
 from sixpose.render.scene import Instance, Scene
@@ -116,3 +116,14 @@ def test_one_copy_leads_to_those_of_its_colour_that_the_detector_missed(monkeypa
         monkeypatch, [red], [(red, p) for p in poses], [detection(red, poses[0], CAMERA)], CAMERA, alike=2
     )
     assert len(solver.solve(scene.image, CAMERA)) == 3
+
+
+@pytest.mark.parametrize(("copy_score", "scores"), [(0, [0.7, 0.5, 0.35, 0.3]), (0.75, [0.7, 0.5, 0.3])])
+def test_a_further_copy_must_fit_about_as_well_as_the_best_where_it_shows(monkeypatch, copy_score, scores):
+    solver, _ = perfect_solver(monkeypatch, MODELS, [], [], CAMERA, copy_score=copy_score)
+    seen = [
+        Estimate(TOY.name, TOY.id, score, place(x, 0), visible_fraction=visible)
+        for score, x, visible in ((0.7, -400, 1), (0.5, -150, 1), (0.35, 150, 1), (0.3, 400, 0.4))
+    ]
+    monkeypatch.setattr(solver._looker, "follow", lambda *_: seen)
+    assert [each.score for each in solver.solve(BLACK, CAMERA)] == scores

@@ -53,6 +53,7 @@ FROM_MESHES = {
     "patience": 3,
     "alike": 5,
     "nearer": 0.4,
+    "copy_score": 0.75,
     "looks": 3,
     "well_sized": 0.035,
     "calibrated": True,
@@ -139,6 +140,8 @@ class Settings(MethodSettings):
     """The same for the places that have the colour of its best pose; 0 looks at none"""
     nearer: Amount = 0
     """Of two poses of one copy, the one is kept whose score over this power of its distance is larger"""
+    copy_score: Share = 0
+    """Share of an object's best score, or of the usual one if that is less, which a further copy needs"""
     calibrated: bool = False
     """Rescale each object's scores so that an ordinary render of it scores 0.6"""
     min_score: Share = 0.15

@@ -11,7 +11,7 @@ from sixpose.imaging.noise import despeckle
 from sixpose.methods import base
 from sixpose.methods.detector.solver import MOST_COPIES, Detector
 from sixpose.methods.snap.alike import alike_centres
-from sixpose.methods.snap.looking import Aim, Looker, apart
+from sixpose.methods.snap.looking import USUAL, Aim, Looker, apart
 from sixpose.methods.snap.settings import Settings
 
 AT_ONCE = 4
@@ -73,7 +73,13 @@ class Solver(base.Solver):
         work([(self._alike(image, camera, found, model), settings.alike) for model in self._models.values()])
         rest = [aims[: max(len(aims) - count, 0)] for aims, count in zip(faint, too_faint, strict=True)]
         work([(aims, settings.patience) for aims in rest if aims and _good(found, aims[0].model)])
-        return self._distinct(found)
+        distinct = self._distinct(found)
+        return [each for each in distinct if any(each is old for old in known) or self._is_copy(each, distinct)]
+
+    def _is_copy(self, estimate: Estimate, found: Sequence[Estimate]) -> bool:
+        """Whether a pose fits, where it shows, about as well as its object's best. Clutter fits worse than a copy."""
+        best = max(each.score for each in found if each.object_id == estimate.object_id)
+        return estimate.score >= self._settings.copy_score * min(best, USUAL) * (estimate.visible_fraction or 1) ** 0.5
 
     def _work_through(
         self,
