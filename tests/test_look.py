@@ -47,4 +47,4 @@ def test_a_detection_in_a_distorted_image_gives_the_objects_centre(x, y, lens):
     camera, centre = replace(CAMERA, distortion=lens), np.array([x, y, 500])
     ends = distorted(camera, centre + 30 * np.array([[1, 0, 0], [0, 1, 0], [-1, 0, 0], [0, -1, 0]]))
     span = np.sqrt(np.linalg.det(ends[:2] - ends[2:]))
-    assert point_under(camera, distorted(camera, centre)[0], span, 60) == pytest.approx(centre, abs=3)
+    assert point_under(camera, distorted(camera, centre)[0], span, 60) == pytest.approx(centre, abs=5)

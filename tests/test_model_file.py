@@ -58,7 +58,7 @@ def test_onnx_runtime_gives_pytorchs_poses(toy_models, toy_data, method):
 @pytest.mark.parametrize("size", [(1, 1), (310, 672), (33, 17)])
 def test_any_image_size_gives_finite_poses_or_none(toy_models, method, size, caplog):
     image = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
-    found = sixpose.load(toy_models[method]).predict(image, sixpose.Camera(700, 650, 100, 120))
+    found = sixpose.load(toy_models[method]).predict(image, sixpose.Camera(700, 650, 100, 120, *size[::-1]))
     assert all(each.pose.is_finite and 0 <= each.score <= 1 for each in found)
     assert not caplog.records
 
