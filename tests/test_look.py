@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sixpose.geometry import Camera
+from sixpose.geometry.rotations import toward
 from sixpose.imaging.look import Look, point_under
 
 LENSES = st.sampled_from([(), (-0.3, 0.1, 0.002, -0.001, 0.0)])
@@ -45,6 +46,7 @@ def test_a_large_object_is_not_aliased():
 @given(st.floats(-200, 200), st.floats(-150, 150), LENSES)
 def test_a_detection_in_a_distorted_image_gives_the_objects_centre(x, y, lens):
     camera, centre = replace(CAMERA, distortion=lens), np.array([x, y, 500])
-    ends = distorted(camera, centre + 30 * np.array([[1, 0, 0], [0, 1, 0], [-1, 0, 0], [0, -1, 0]]))
+    facing = toward(centre) if lens else np.eye(3)  # Through a lens it is a ball, whose rim faces the camera.
+    ends = distorted(camera, centre + 30 * np.array([[1, 0, 0], [0, 1, 0], [-1, 0, 0], [0, -1, 0]]) @ facing.T)
     span = np.sqrt(np.linalg.det(ends[:2] - ends[2:]))
-    assert point_under(camera, distorted(camera, centre)[0], span, 60) == pytest.approx(centre, abs=5)
+    assert point_under(camera, distorted(camera, centre)[0], span, 60) == pytest.approx(centre, abs=3)
