@@ -64,7 +64,8 @@ def test_megapose_scores_as_in_bop_toolkit(shared_data):
     found = [pair for pair in scores.errors if pair.estimate]
     assert [(pair.image_id, pair.object_id) for pair in found] == expected[["im_id", "obj_id"]].tolist()
     for name in expected.dtype.names[3:]:
-        assert [getattr(pair, name) for pair in found] == pytest.approx(expected[name], abs=1e-4), name
+        tolerance = 1e-4 if name == "adi" else 1e-5  # ADD-S is computed in float32.
+        assert [getattr(pair, name) for pair in found] == pytest.approx(expected[name], abs=tolerance), name
     assert (scores.ap_mssd, scores.ap_mspd) == pytest.approx((0.44001, 0.56853), abs=1e-5)
 
 
