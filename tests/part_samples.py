@@ -47,6 +47,12 @@ def bracket():
     return solid(boxes, [((50, 26, -1), (78, 38, 7)), ((-1, 24, 30), (7, 42, 46))])
 
 
+def hanger():
+    """A second bracket, stepped, with two holes and a notch."""
+    boxes = [((0, 0, 0), (45, 44, 7)), ((38, 0, 0), (45, 44, 42)), ((38, 0, 35), (78, 44, 42))]
+    return solid(boxes, [((8, 6, -1), (20, 18, 8)), ((8, 26, -1), (20, 38, 8)), ((62, 10, 34), (79, 24, 43))])
+
+
 def cylinder(sections=48):
     return trimesh.creation.cylinder(22, 85, sections=sections)
 
@@ -130,6 +136,7 @@ def step_block(path, size, unit=".MILLI."):
 if __name__ == "__main__":  # For benchmarks/own_object.py.
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    for name, mesh in {"bracket.stl": bracket(), "cylinder.stl": cylinder(), "box.glb": textured_box()}.items():
+    shapes = {"bracket.stl": bracket(), "hanger.stl": hanger(), "cylinder.stl": cylinder(), "box.glb": textured_box()}
+    for name, mesh in shapes.items():
         saved(mesh, folder / name)
     camera_file(folder / "camera.json")

@@ -1,13 +1,13 @@
 import itertools
+import multiprocessing
 import signal
 import subprocess
 import sys
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 import torch
-from torch import nn
+from trainer_samples import train
 
 from sixpose.errors import SixposeError
 from sixpose.methods.registry import Method
@@ -15,34 +15,9 @@ from sixpose.runtime.model_file import read_model
 from sixpose.training import trainer
 from sixpose.training.budget import Budget
 from sixpose.training.checkpoint import State
-from sixpose.training.device import prepare_device
-from sixpose.training.run import Run
+from sixpose.training.device import Device, prepare_device
 from sixpose.training.settings import FitSettings
-from sixpose.training.trainer import Task, fit, learning_rate
-
-
-class Brightness(nn.Module):
-    def __init__(self):
-        super().__init__()
-        self.layers = nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.Conv2d(4, 1, 2))
-
-    def forward(self, images):
-        return (self.layers(images.permute(0, 3, 1, 2) / 255).flatten(),)
-
-
-def train(folder, budget, on_step=lambda step: None, job="job", started=0.0, validate=None, **changes):
-    def sample(rng, step):
-        on_step(step)
-        images = rng.integers(0, 50, (1, 4, 4, 3), np.uint8) + np.uint8(rng.integers(200))
-        return {"images": images, "mean": np.float32([images.mean() / 255])}
-
-    def loss(outputs, batch):
-        return (outputs[0] - batch["mean"]).square().mean()
-
-    run = Run(budget, folder, job, started)
-    network = Brightness()
-    fit(run, Task("net", network, sample, loss, FitSettings(**{"batch": 8, "rate": 0.03} | changes), validate=validate))
-    return torch.cat([value.flatten().float() for value in network.state_dict().values()]), run.states["net"]
+from sixpose.training.trainer import learning_rate
 
 
 def stop_at(last):
@@ -51,6 +26,12 @@ def stop_at(last):
             raise KeyboardInterrupt
 
     return on_step
+
+
+@pytest.fixture(autouse=True)
+def no_gpu(monkeypatch):
+    """These tests count on samples made in turn, and on sums that repeat exactly."""
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
 
 
 @pytest.fixture
@@ -80,6 +61,23 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(tmp_path, monkeypatch):
     resumed, _ = train(tmp_path / "broken", Budget(steps=20), steps.add)
     assert steps == set(range(12, 20))
     assert torch.equal(resumed, train(tmp_path / "whole", Budget(steps=20))[0])
+
+
+def test_worker_processes_make_the_same_samples_and_pass_an_error_on(tmp_path, monkeypatch):
+    def fail(step):
+        if step == 5:
+            raise SixposeError("a.png: damaged")
+
+    threaded, _ = train(tmp_path / "threads", Budget(steps=20))
+    monkeypatch.setattr(Device, "workers", 2)
+    steps = set()
+    assert torch.equal(train(tmp_path / "workers", Budget(steps=20), steps.add)[0], threaded)
+    assert steps == {0}
+    with pytest.raises(SixposeError, match=r"^a\.png: damaged$"):
+        train(tmp_path / "failed", Budget(steps=20), fail)
+    with pytest.raises(SixposeError, match="was killed"):
+        train(tmp_path / "killed", Budget(steps=20), lambda step: step == 5 and signal.raise_signal(signal.SIGKILL))
+    assert not multiprocessing.active_children()
 
 
 def test_another_jobs_checkpoint_or_a_damaged_one_is_not_resumed(tmp_path):
@@ -134,7 +132,6 @@ def test_the_schedules():
 
 @pytest.mark.parametrize(("flags", "precision"), [({"avx2": True}, "float32"), ({"amx_bf16": True}, "bfloat16")])
 def test_bfloat16_is_used_only_where_the_processor_has_it(monkeypatch, flags, precision):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: flags)
     assert prepare_device(Budget()).precision == precision
     assert prepare_device(Budget(precision="float32")).precision == "float32"

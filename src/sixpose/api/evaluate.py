@@ -7,7 +7,7 @@ from sixpose.data.layouts import open_dataset
 from sixpose.data.results import write_results
 from sixpose.errors import SixposeError
 from sixpose.files import PathLike, check_writable, refuse_overwriting
-from sixpose.methods.estimator import load
+from sixpose.methods.estimator import Runtime, load
 from sixpose.study.conditions import Condition
 from sixpose.study.evaluation import Evaluation, Exam, run_exam
 from sixpose.study.records import Boxes
@@ -27,12 +27,13 @@ def evaluate(
     min_score: float | None = None,
     seed: int = 0,
     threads: int | None = None,
+    runtime: Runtime = "onnx",
 ) -> Evaluation:
     """Score and time a model on the test frames of the objects that it knows.
 
     `corrupt` is a condition such as `salt-pepper:0.05` or `background`, drawn from `seed`. `limit` takes that many
     frames, evenly spaced. `boxes="truth"` gives the true boxes to a method that can start from boxes. `results` is
-    a BOP results file to write. `min_score` is as for `predict`, and `split` and `targets` as for
+    a BOP results file to write. `min_score` and `runtime` are as for `predict`, and `split` and `targets` as for
     `score`. If the dataset withholds its true poses, there are results and no scores.
     """
     check_choice("boxes", boxes, Boxes)
@@ -40,7 +41,7 @@ def evaluate(
     condition, source, estimator = (
         Condition.parse(corrupt),
         open_dataset(Path(dataset), split),
-        load(model, threads=threads, min_score=min_score),
+        load(model, runtime=runtime, threads=threads, min_score=min_score),
     )
     if boxes == "truth" and not estimator.solver.takes_boxes:
         raise SixposeError(f"{model}: {estimator.manifest.method} finds objects by itself, and takes no boxes")

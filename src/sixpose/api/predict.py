@@ -19,7 +19,7 @@ from sixpose.draw.overlay import draw_estimates
 from sixpose.errors import SixposeError, about_file
 from sixpose.files import PathLike, check_writable, refuse_overwriting
 from sixpose.geometry import Camera, Estimate
-from sixpose.methods.estimator import Estimator, load
+from sixpose.methods.estimator import Estimator, Runtime, load
 from sixpose.methods.tracking import Tracker
 from sixpose.render.visibility import unhidden_shares
 
@@ -58,17 +58,18 @@ def predict(
     results: PathLike | None = None,
     min_score: float | None = None,
     threads: int | None = None,
+    runtime: Runtime = "onnx",
 ) -> Generator[Prediction, None, None]:
     """Find poses in an image, a folder of images, a video, or the live camera with an index, one frame at a time.
 
     Video is tracked and images are not, unless `track` says otherwise. `draw` is where overlays go: an image file
     for one image, a folder for several, or a video file. `results` is a BOP results file to write. A video
     and the results appear when the iterator ends, is closed, or is interrupted. `min_score` replaces the model's own
-    lowest score of a reported pose.
+    lowest score of a reported pose, and `runtime` is as for `load`.
     """
     lens = read_camera(camera, rectified)
     footage = Footage(source, (lens.width, lens.height))
-    estimator = load(model, threads=threads, min_score=min_score)
+    estimator = load(model, runtime=runtime, threads=threads, min_score=min_score)
     inputs = [model, None if isinstance(camera, Camera) else camera, *(footage.images or [footage.path])]
     if results is not None:
         refuse_overwriting(Path(results), *inputs)

@@ -100,6 +100,7 @@ def predict(
     results: options.Results = None,
     min_score: options.MinScore = None,
     threads: options.Threads = None,
+    runtime: options.Runtime = "onnx",
     as_json: options.Json = False,
 ) -> None:
     """Find poses in images, in a video, or from a live camera until Ctrl-C."""
@@ -113,6 +114,7 @@ def predict(
         results=results,
         min_score=min_score,
         threads=threads,
+        runtime=cast(Any, runtime),
     )
     with closing(predictions):
         for prediction in predictions:
@@ -135,6 +137,7 @@ def evaluate(
     min_score: options.MinScore = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    runtime: options.Runtime = "onnx",
     as_json: options.Json = False,
 ) -> None:
     """Score and time a model on a dataset's test frames."""
@@ -150,6 +153,7 @@ def evaluate(
         min_score=min_score,
         seed=seed,
         threads=threads,
+        runtime=cast(Any, runtime),
     )
     output.print_scores(evaluation.to_json(), as_json)
 

@@ -15,6 +15,7 @@ Minutes = Annotated[float | None, Option(help="Wall time for one model.  [defaul
 Steps = Annotated[int | None, Option(help="Steps for each network, in place of minutes: a repeatable run.")]
 Seed = Annotated[int, Option(help="Of everything random.")]
 Threads = Annotated[int | None, Option(help="CPU threads.  [default: one a core]")]
+Runtime = Annotated[str, Option(metavar="onnx|torch|cuda", help="What runs the networks; cuda is a GPU.")]
 Precision = Annotated[str, Option(metavar="auto|float32|bfloat16", help="Of training.")]
 Limit = Annotated[int | None, Option(help="Test on this many frames, evenly spaced.")]
 MinScore = Annotated[float | None, Option(help="Leave out poses that score less.  [default: the model's]")]

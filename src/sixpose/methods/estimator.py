@@ -18,10 +18,11 @@ from sixpose.geometry.lens import straightened_box
 from sixpose.imaging.warps import undistort
 from sixpose.methods.base import MethodSettings, Parts, Solver
 from sixpose.methods.registry import Method
+from sixpose.runtime.hardware import describe_cpu
 from sixpose.runtime.model_file import ModelFile, read_model, reading_model
 from sixpose.runtime.network import Network, onnx_network, thread_count
 
-Runtime = Literal["onnx", "torch"]
+Runtime = Literal["onnx", "torch", "cuda"]
 
 
 class Estimator:
@@ -44,12 +45,14 @@ class Estimator:
         """Poses that score less are left out."""
         if runtime == "onnx":
             networks = {name: onnx_network(graph, self.threads) for name, graph in content.graphs.items()}
-        elif runtime == "torch":
+            self.hardware = f"{describe_cpu(self.threads)}, ONNX Runtime float32"
+            """What the networks run on."""
+        elif runtime in ("torch", "cuda"):
             with needs_extra("train"):
                 networks = method.module("training").build(self.settings, content.models, pretrained=False)
-                networks = _on_pytorch(networks, content)
+                networks, self.hardware = _on_pytorch(networks, content, runtime == "cuda", self.threads)
         else:
-            raise SixposeError(f"unknown runtime {runtime!r}; choose from onnx, torch")
+            raise SixposeError(f"unknown runtime {runtime!r}; choose from onnx, torch, cuda")
         timed = {name: self._timed(name, network) for name, network in networks.items()}
         parts = Parts(self.settings, content.models, timed, content.arrays)
         self.solver: Solver = method.module("solver").Solver(parts)
@@ -148,7 +151,7 @@ def solve_or_miss(solve: Callable[[], list[Estimate]]) -> list[Estimate]:
 def load(
     path: PathLike, *, runtime: Runtime = "onnx", threads: int | None = None, min_score: float | None = None
 ) -> Estimator:
-    """Open a `.sixpose` file. The `torch` runtime gives the same poses, and needs the `train` extra.
+    """Open a `.sixpose` file. The runtimes `torch`, and `cuda` on a GPU, give the same poses with the `train` extra.
 
     `min_score` replaces the model's own lowest score of a reported pose.
     """
@@ -157,9 +160,11 @@ def load(
         return Estimator(content, runtime, threads, min_score)
 
 
-def _on_pytorch(modules: dict, content: ModelFile) -> dict[str, Network]:
+def _on_pytorch(modules: dict, content: ModelFile, on_gpu: bool, threads: int) -> tuple[dict[str, Network], str]:
     # By name, so that nothing imports PyTorch on the way to a prediction unless it is asked for.
     pytorch = import_module("sixpose.runtime.pytorch")
+    hardware = f"{pytorch.describe_gpu() if on_gpu else describe_cpu(threads)}, PyTorch float32"
     for name, module in modules.items():
         pytorch.load_weights(module, content.weights[name])
-    return {name: pytorch.torch_network(module) for name, module in modules.items()}
+    wrap = pytorch.cuda_network if on_gpu else pytorch.torch_network
+    return {name: wrap(module) for name, module in modules.items()}, hardware

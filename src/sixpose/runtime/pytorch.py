@@ -3,13 +3,18 @@
 import io
 import warnings
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 import safetensors.torch
 import torch
 from torch import nn
 
+from sixpose.errors import SixposeError
 from sixpose.runtime.network import Network
+
+MOST_GRAPHS = 64
+"""Sizes of input for which a network on a GPU keeps its recording."""
 
 
 class Module(nn.Module):
@@ -31,6 +36,35 @@ def torch_network(module: nn.Module) -> Network:
             return [output.cpu().numpy() for output in module.eval()(torch.tensor(images, device=device))]
 
     return run
+
+
+def cuda_network(module: nn.Module) -> Network:
+    """A module as a network on the GPU, as a CUDA graph for each size of input. A call waits for the device."""
+    module = module.eval().to("cuda", memory_format=torch.channels_last)  # type: ignore[call-overload]
+    pool = torch.cuda.graph_pool_handle()
+
+    @lru_cache(MOST_GRAPHS)
+    def recorded(shape: tuple[int, ...]) -> tuple[torch.cuda.CUDAGraph, torch.Tensor, tuple[torch.Tensor, ...]]:
+        graph, given = torch.cuda.CUDAGraph(), torch.zeros(shape, dtype=torch.uint8, device="cuda")
+        with torch.no_grad():
+            module(given)  # Libraries start up, which cannot be recorded.
+            with torch.cuda.graph(graph, pool):
+                return graph, given, module(given)
+
+    def run(images: np.ndarray) -> list[np.ndarray]:
+        graph, given, outputs = recorded(images.shape)
+        given.copy_(torch.tensor(images))
+        graph.replay()
+        return [output.contiguous().cpu().numpy() for output in outputs]
+
+    return run
+
+
+def describe_gpu() -> str:
+    """Such as `NVIDIA H100`."""
+    if not torch.cuda.is_available():
+        raise SixposeError("the cuda runtime needs an NVIDIA GPU and PyTorch's CUDA build, and one is missing")
+    return torch.cuda.get_device_name()
 
 
 def export_onnx(module: Module) -> bytes:

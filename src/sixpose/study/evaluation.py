@@ -21,7 +21,6 @@ from sixpose.geometry import Frame, ObjectModel
 from sixpose.methods.estimator import Estimator
 from sixpose.metrics.scores import Scores, score_results
 from sixpose.progress import progress_bar
-from sixpose.runtime.hardware import describe_cpu
 from sixpose.study.conditions import Condition
 from sixpose.study.records import Boxes
 from sixpose.training.data import Mark, mark
@@ -142,7 +141,7 @@ def run_exam(estimator: Estimator, exam: Exam, condition: Condition, boxes: Boxe
         1000 * median(seconds),
         float(np.median(networks.sum(axis=1))),
         {name: float(np.median(each)) for name, each in stages.items()},
-        f"{describe_cpu(estimator.threads)}, ONNX Runtime float32",
+        estimator.hardware,
         results,
     )
 

@@ -1,6 +1,7 @@
 """Choosing the device and precision to train with."""
 
 import os
+import sys
 from dataclasses import dataclass
 
 import cv2
@@ -8,7 +9,10 @@ import torch
 
 from sixpose.runtime.hardware import describe_cpu
 from sixpose.runtime.network import thread_count
+from sixpose.runtime.pytorch import describe_gpu
 from sixpose.training.budget import Budget
+
+CPU_PIXELS = 1_300_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,16 @@ class Device:
         """Whether samples and the network compete for the same cores."""
         return self.torch.type == "cpu"
 
+    @property
+    def workers(self) -> int:
+        """Processes that make samples. They are forked, which only Linux does safely."""
+        return 0 if self.is_cpu or sys.platform != "linux" else max(1, self.threads - 1)
+
+    @property
+    def most_pixels(self) -> int:
+        """A larger batch goes through the network in pieces, to bound a CPU's memory."""
+        return CPU_PIXELS if self.is_cpu else sys.maxsize
+
 
 def visible_gpus() -> list[str]:
     """Each GPU that this process may use, as `CUDA_VISIBLE_DEVICES` would name it."""
@@ -38,7 +52,7 @@ def prepare_device(budget: Budget) -> Device:
     torch.set_num_threads(threads)
     cv2.setNumThreads(1)  # Samples are made on several threads already.
     if torch.cuda.is_available():
-        name, description = "cuda", torch.cuda.get_device_name()
+        name, description = "cuda", describe_gpu()
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         name, description = "cpu", describe_cpu(threads)

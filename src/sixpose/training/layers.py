@@ -1,7 +1,10 @@
 """Pieces that the methods' networks share."""
 
 import logging
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
 
 import timm
 import torch
@@ -21,14 +24,7 @@ class Backbone(nn.Module):
 
     def __init__(self, name: str, levels: Sequence[int], pretrained: bool, **options: int) -> None:
         super().__init__()
-        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-        try:
-            self.body = timm.create_model(name, pretrained=pretrained, **options)
-        except Exception as error:
-            raise SixposeError(
-                f"cannot get the backbone {name!r}, which the first training downloads from huggingface.co: "
-                f"{describe(error)}"
-            ) from error
+        self.body = _create(name, pretrained, options)
         config = self.body.pretrained_cfg
         self.name, self.licence = name, config.get("license", "unknown")
         self.indices = [level - 1 for level in levels]
@@ -49,6 +45,24 @@ class Backbone(nn.Module):
         return self.body.forward_intermediates(
             self.normalise(images), indices=self.indices, stop_early=True, intermediates_only=True
         )
+
+
+def _create(name: str, pretrained: bool, options: dict[str, Any]) -> Any:
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    if not timm.is_model(name) or ":" in name:  # With a colon, timm would fetch whatever a model file named.
+        raise SixposeError(f"timm has no backbone {name!r}")
+    folder = os.environ.get("SIXPOSE_BACKBONES")
+    file = Path(folder or "", f"{name}.safetensors")
+    if folder:
+        options = options | {"pretrained_cfg_overlay": {"file": str(file)}}
+    try:
+        return timm.create_model(name, pretrained=pretrained, **options)
+    except Exception as error:
+        cause = f"{file}: cannot read the backbone" if folder else f"cannot download the backbone {name!r}"
+        raise SixposeError(
+            f"{cause}: {describe(error)}. Without a network, save huggingface.co/timm/{name}/resolve/main/"
+            f"model.safetensors as {file.name} in a folder, and set SIXPOSE_BACKBONES to that folder"
+        ) from error
 
 
 def conv_block(inputs: int, outputs: int, activation: nn.Module) -> nn.Sequential:

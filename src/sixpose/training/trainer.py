@@ -2,9 +2,8 @@
 
 import math
 import time
-import zlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import closing
 
 import numpy as np
 import torch
@@ -13,13 +12,12 @@ from torch import nn
 from sixpose.errors import DivergedError
 from sixpose.progress import progress_bar
 from sixpose.training.checkpoint import State, Weights, read_state, restore_checkpoint, save_checkpoint
+from sixpose.training.feed import batches
 from sixpose.training.muon import Muon
 from sixpose.training.run import Run
 from sixpose.training.settings import FitSettings
-
-Sample = dict[str, np.ndarray]
-"""`images` (1, H, W, 3) uint8, and targets. A batch joins its samples' arrays along their first axis."""
-Batch = dict[str, torch.Tensor]
+from sixpose.training.step import Stepper
+from sixpose.training.task import Task
 
 CHECKPOINT_SECONDS = 15
 CHECK_STEPS = 200
@@ -28,32 +26,12 @@ SETTLE_STEPS = 100
 """Steps before BatchNorm's statistics are worth fixing."""
 PATIENCE = 25
 """Validations without a new best, after which the `plateau` schedule halves the rate."""
-CPU_PIXELS = 1_300_000
-"""A larger batch goes through the network in pieces on a CPU, to bound memory."""
-
-
-@dataclass(frozen=True)
-class Task:
-    """One network to train."""
-
-    name: str
-    network: nn.Module
-    sample: Callable[[np.random.Generator, int], Sample]
-    """From a generator and the step."""
-    loss: Callable[[Sequence[torch.Tensor], Batch], torch.Tensor]
-    """From the network's outputs, in float32, and the batch."""
-    settings: FitSettings
-    tiles: int = 1
-    """Windows along each side of a sample."""
-    validate: Callable[[], float] | None = None
-    """An error on held-out frames; lower is better."""
 
 
 def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
     """Train a network, going on from its checkpoint if there is one.
 
     With a budget in minutes, the schedule ends `reserve` seconds before the share `until` of them is spent.
-    Samples depend on the seed, the task's name and the step alone, so a resumed run sees the same ones.
     """
     network, settings, path = task.network, task.settings, run.checkpoint(task.name)
     network.to(run.device.torch, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -69,7 +47,7 @@ def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
     best = restore_checkpoint(path, network, optimiser) if saved else {}
     state = run.states[task.name] = saved or State()
     deadline, steps = run.deadline(until) - reserve, run.budget.steps or settings.steps
-    batches, last_saved, last_took = _batches(run, task, state.step), run.elapsed, 0.0
+    step, last_saved, last_took = Stepper(task, run.device, optimiser), run.elapsed, 0.0
     network.train()
 
     def save() -> None:
@@ -77,22 +55,22 @@ def fit(run: Run, task: Task, until: float = 1.0, reserve: float = 0.0) -> None:
         save_checkpoint(path, state, network, optimiser, best)
 
     label = f"{run.label} {task.name}".strip() + (f", resumed at step {state.step}" if saved else "")
-    with progress_bar(label) as show:
+    with progress_bar(label) as show, closing(batches(run, task, state.step)) as feed:
         while state.progress < 1:
             began, left = time.monotonic(), deadline - run.elapsed
-            samples = next(batches)
+            pieces = next(feed)
             state.sampling_seconds += time.monotonic() - began
             optimiser.param_groups[0]["lr"] = learning_rate(settings, state)
             if settings.settle:
                 _settle(norms, state, settings.settle)
-            loss = _step(run, task, samples, optimiser, parameters)
+            loss = step(pieces)
             if not math.isfinite(loss):
                 raise DivergedError(
                     f"training {task.name} diverged at step {state.step + 1}: the loss or its gradient is NaN "
                     "or infinite; try a lower learning rate or float32 precision"
                 )
             state.step += 1
-            state.samples += len(samples) * task.tiles**2
+            state.samples += settings.batch * task.tiles**2
             state.loss = loss if state.loss is None else state.loss + (loss - state.loss) / min(state.step, 50)
             due = state.checks < min(int(state.progress * settings.checks), state.step // CHECK_STEPS)
             if task.validate and due:
@@ -138,51 +116,6 @@ def _settle(norms: Sequence[nn.BatchNorm2d], state: State, share: float) -> None
         norm.momentum = float(np.clip(20 / (state.step + 1), 0.01, 0.1))
         if state.progress >= 1 - share and state.step >= SETTLE_STEPS:
             norm.training = False
-
-
-def _batches(run: Run, task: Task, step: int) -> Iterator[list[Sample]]:
-    key = [run.budget.seed, zlib.crc32(task.name.encode())]
-
-    def start(step: int) -> Iterator[Sample]:
-        generators = [np.random.default_rng([*key, step, i]) for i in range(task.settings.batch)]
-        return run.map(lambda rng: task.sample(rng, step), generators)
-
-    # A GPU leaves the cores free, so there the next batch is made during this step.
-    ahead = None
-    while True:
-        samples = list(ahead or start(step))
-        step += 1
-        ahead = None if run.device.is_cpu else start(step)
-        yield samples
-
-
-def _step(
-    run: Run,
-    task: Task,
-    samples: list[Sample],
-    optimiser: torch.optim.Optimizer,
-    parameters: list[nn.Parameter],
-) -> float:
-    """Take one step and return its loss. A loss or gradient that is not finite changes no weight."""
-    device, settings = run.device, task.settings
-    optimiser.zero_grad()
-    pixels = samples[0]["images"].size // 3
-    piece = max(1, CPU_PIXELS // pixels) if device.is_cpu else len(samples)
-    total = 0.0
-    for first in range(0, len(samples), piece):
-        part = samples[first : first + piece]
-        batch = {k: torch.from_numpy(np.concatenate([s[k] for s in part])).to(device.torch) for k in part[0]}
-        with torch.autocast(device.torch.type, torch.bfloat16, enabled=device.precision == "bfloat16"):
-            outputs = task.network(batch["images"])
-        loss = task.loss([output.float() for output in outputs], batch) * (len(part) / len(samples))
-        loss.backward()
-        total += loss.item()
-    groups = [[parameter] for parameter in parameters] if settings.clip_each else [parameters]
-    norms = [nn.utils.clip_grad_norm_(group, settings.clip or math.inf, foreach=True) for group in groups]
-    if not math.isfinite(total + sum(norm.item() for norm in norms)):
-        return math.nan
-    optimiser.step()
-    return total
 
 
 def _check(error: float, state: State, network: nn.Module) -> Weights | None:

@@ -21,7 +21,8 @@ from sixpose.render.views import view_grid
 from sixpose.runtime.pytorch import Module, torch_network
 from sixpose.training.data import TrainingData
 from sixpose.training.run import Run
-from sixpose.training.trainer import Batch, Sample, Task, fit
+from sixpose.training.task import Batch, Sample, Task
+from sixpose.training.trainer import fit
 
 CODEBOOK_SHARE = 0.25
 """The most of an autoencoder's time that its codebook may take."""
@@ -61,6 +62,8 @@ def train_object(
 
     settings = settings.changed(run.adjusted)  # Once one codebook is thinned, so are the rest.
     rotations, seconds = _plan_codebook(encoder.to(run.device.torch), maker, settings, run, turn)
+    if run.device.workers > 1 and (run.budget.steps or settings.pairs) * settings.fit.batch > settings.pairs:
+        list(run.map(maker.pair, range(settings.pairs)))  # Or each worker would render and keep them all.
     fit(run, Task(name, Autoencoder(encoder, settings), sample, loss, settings.fit), turn[1], reserve=seconds)
     with progress_bar(f"{run.label} {name} codebook".strip()) as show:
         parts = []
@@ -75,9 +78,10 @@ def bootstrapped_loss(decoded: torch.Tensor, clean: torch.Tensor, share: float) 
     """The mean of each picture's largest squared errors. Counting all of them would settle on a black picture."""
     errors = (decoded - clean).square().flatten(1)
     count = max(1, round(share * errors.shape[1]))
-    # NumPy selects five times as fast as `torch.topk` does on a CPU.
-    least = np.partition(errors.detach().cpu().numpy(), -count, axis=1)[:, -count, None]
-    threshold = torch.tensor(least, device=errors.device)
+    if errors.is_cpu:  # There NumPy selects five times as fast.
+        threshold = torch.tensor(np.partition(errors.detach().numpy(), -count, axis=1)[:, -count, None])
+    else:
+        threshold = errors.detach().topk(count, sorted=False).values.amin(dim=1, keepdim=True)
     return ((errors - threshold).relu().sum(dim=1, keepdim=True) / count + threshold).mean()
 
 

@@ -26,7 +26,8 @@ class ViewMaker:
         self.views, self.distance = views, distance
         self.model, self._settings, self._seed = model, settings, seed
         self._clutter = Clutter(seed)
-        self._pair = lru_cache(settings.pairs)(self._render_pair)
+        self.pair = lru_cache(settings.pairs)(self._render_pair)
+        """From its number to a training view: lit at random, clean, and its size in px."""
 
     def render(self, R: np.ndarray, *lightings: Lighting) -> tuple[list[np.ndarray], np.ndarray]:
         """The view at rotation R (3, 3) as premultiplied RGBA, and its box (4,) at focal length 1."""
@@ -40,7 +41,7 @@ class ViewMaker:
     def training_pair(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """A randomised view, and the clean one that the decoder should give for it; (size, size, 3) uint8."""
         settings, size = self._settings, self._settings.size
-        lit, clean, extent = self._pair(int(rng.integers(settings.pairs)))
+        lit, clean, extent = self.pair(int(rng.integers(settings.pairs)))
         zoom = rng.uniform(min(settings.zoom), max(settings.zoom)) if rng.random() < 0.5 else 1
         offset = (1 - zoom) * (size - 1) / 2 + settings.shift * extent * rng.uniform(-1, 1, 2)
         scene = Scene.on(self._clutter.background(rng, size, size, zoom=size / 96))

@@ -17,7 +17,8 @@ from sixpose.training.data import TrainingData
 from sixpose.training.layers import Backbone, conv_block
 from sixpose.training.run import Run
 from sixpose.training.samples import SceneMaker
-from sixpose.training.trainer import Batch, Sample, Task, fit
+from sixpose.training.task import Batch, Sample, Task
+from sixpose.training.trainer import fit
 
 
 class DetectorNetwork(Module):

@@ -11,7 +11,7 @@ from sixpose.geometry import ObjectModel
 from sixpose.methods.efficientpose.coding import LOG_GAIN
 from sixpose.methods.efficientpose.settings import Settings
 from sixpose.methods.efficientpose.targets import IGNORED
-from sixpose.training.trainer import Batch
+from sixpose.training.task import Batch
 
 ALPHA, GAMMA = 0.25, 1.5
 
@@ -29,7 +29,7 @@ class Loss:
     def __call__(self, outputs: Sequence[torch.Tensor], batch: Batch) -> torch.Tensor:
         """The loss of a batch, from the network's four outputs and `anchor_targets`."""
         logits, boxes, rotations, translations = outputs
-        positive = (batch["classes"] == 1).any(dim=2)
+        positive = (batch["classes"] == 1).any(dim=2).nonzero(as_tuple=True)
         total = focal_loss(logits, batch["classes"])
         total = total + functional.smooth_l1_loss(boxes[positive], batch["box"], reduction="sum", beta=1 / 9)
         distances = self.transformation(rotations[positive], translations[positive], batch)
@@ -40,8 +40,8 @@ class Loss:
 
         For a symmetric object, each predicted point is measured to the nearest true one.
         """
-        points = self._points.to(rotations.device)[batch["object"]]
-        symmetric = self._symmetric.to(rotations.device)[batch["object"]]
+        self._points, self._symmetric = self._points.to(rotations.device), self._symmetric.to(rotations.device)
+        points, symmetric = self._points[batch["object"]], self._symmetric[batch["object"]]
         true = points @ (batch["frame"] @ batch["rotation"]).mT
         turned = points @ (batch["frame"] @ self._matrices(rotations)).mT
         miss, centre = translations - batch["translation"], batch["centre"]

@@ -16,7 +16,8 @@ from sixpose.runtime.pytorch import torch_network
 from sixpose.training.data import TrainingData
 from sixpose.training.run import Run
 from sixpose.training.samples import SceneMaker
-from sixpose.training.trainer import Sample, Task, fit
+from sixpose.training.task import Sample, Task
+from sixpose.training.trainer import fit
 
 
 def build(settings: Settings, models: Sequence[ObjectModel], pretrained: bool) -> dict[str, EfficientPose]:

@@ -17,7 +17,8 @@ from sixpose.runtime.pytorch import torch_network
 from sixpose.training.data import TrainingData
 from sixpose.training.run import Run
 from sixpose.training.samples import SceneMaker
-from sixpose.training.trainer import Batch, Sample, Task, fit
+from sixpose.training.task import Batch, Sample, Task
+from sixpose.training.trainer import fit
 
 
 def build(settings: Settings, models: Sequence[ObjectModel], pretrained: bool) -> dict[str, PVNet]:
@@ -37,7 +38,7 @@ def loss(outputs: Sequence[torch.Tensor], batch: Batch, settings: Settings) -> t
     """Mean cross-entropy of the mask, plus mean smooth L1 of the vectors on the object."""
     logits, field = outputs
     mask = batch["mask"]
-    vectors = field.permute(0, 2, 3, 1)[mask]
+    vectors = field.permute(0, 2, 3, 1)[mask.nonzero(as_tuple=True)]
     misfit = functional.smooth_l1_loss(vectors, batch["vectors"], reduction="sum", beta=settings.beta)
     # With two classes, the softmax's cross-entropy is that of the logits' difference.
     segmentation = functional.binary_cross_entropy_with_logits(logits[:, 1] - logits[:, 0], mask.float())

@@ -9,7 +9,7 @@ from torch.nn import functional
 from sixpose.geometry import ObjectModel
 from sixpose.methods.snap.maps import BAND, OUTLINE_STRIDE
 from sixpose.metrics.errors import symmetry_transforms
-from sixpose.training.trainer import Batch
+from sixpose.training.task import Batch
 
 FORGIVEN, LARGEST_SHIFT = 0.8, 1 / 64
 """The share of an outline's common shift that is not held against it, and the most, over the crop's side."""
@@ -41,13 +41,13 @@ class Loss:
         """Each crop's true points (N, 3, s, s), under the symmetry that brings them nearest to the predicted ones."""
         truth = truth.clone()
         for crop, index in enumerate(objects.tolist()):
-            twins = self._symmetries[index].to(truth.device)
-            if len(twins) > 1:
+            if len(self._symmetries[index]) > 1:
+                twins = self._symmetries[index] = self._symmetries[index].to(truth.device)
                 said, true = predicted[crop].flatten(1), functional.pad(truth[crop].flatten(1), (0, 0, 0, 1), value=1)
                 weighted = (true * inside[crop].flatten()).T
                 # The sum of squared errors, less a constant, from moments: a symmetry costs no pass over the map.
                 squares = (twins * (twins @ (true @ weighted) - 2 * said @ weighted)).sum(dim=(1, 2))
-                truth[crop] = (twins[squares.argmin()] @ true).view_as(truth[crop])
+                truth[crop] = (twins[squares.argmin()[None]] @ true).view_as(truth[crop])
         return truth
 
 

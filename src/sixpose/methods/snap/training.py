@@ -19,7 +19,8 @@ from sixpose.runtime.pytorch import Module, torch_network
 from sixpose.training.crops import CropMaker
 from sixpose.training.data import TrainingData
 from sixpose.training.run import Run
-from sixpose.training.trainer import Sample, Task, fit
+from sixpose.training.task import Sample, Task
+from sixpose.training.trainer import fit
 
 CALIBRATION_CROPS = 48
 
