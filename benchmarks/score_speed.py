@@ -10,16 +10,14 @@ continuous symmetry.
 import argparse
 import csv
 import json
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 from statistics import median
 
 import numpy as np
+from processes import timed
 
 RUNS = 3
 
@@ -69,14 +67,6 @@ def baseline(results: Path, root: Path, symmetric: list[int], lean: bool) -> dic
     }
 
 
-def timed(*arguments: object) -> tuple[float, float, dict]:
-    """A process's seconds, its peak memory in MB, and the JSON that it prints."""
-    began = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE)
-    text, usage = process.stdout.read(), os.wait4(process.pid, 0)[2]
-    return time.perf_counter() - began, usage.ru_maxrss / 1000, json.loads(text)
-
-
 def repeated(results: Path, root: Path, times: int, folder: Path) -> tuple[Path, Path]:
     """A dataset of one scene that many times over, and the results likewise."""
     [scene], (header, *rows) = (root / "test").iterdir(), results.read_text().splitlines()
@@ -119,7 +109,7 @@ def main() -> None:
     ours, *baselines = zip(*([timed(*command) for command in commands] for _ in range(RUNS)), strict=True)
     seconds = median(run[0] for run in ours)
     for name, theirs in zip(("baseline", "lean baseline"), baselines, strict=True):
-        assert all(abs(ours[0][2][key] - value) < 1e-9 for key, value in theirs[0][2].items())
+        assert all(abs(json.loads(ours[0][2])[key] - value) < 1e-9 for key, value in json.loads(theirs[0][2]).items())
         slow = median(run[0] for run in theirs)
         print(f"sixpose {seconds:.2f} s, {name} {slow:.2f} s: {slow / seconds:.1f} times as fast")
     with tempfile.TemporaryDirectory() as folder:
