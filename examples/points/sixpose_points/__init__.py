@@ -1,0 +1,1 @@
+"""A small method: a network gives the model point under each pixel, and PnP gives the pose."""
