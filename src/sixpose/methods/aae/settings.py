@@ -112,6 +112,8 @@ def recipe(name: Recipe, variant: str) -> Settings:
         occlusion=0.15,
         rolls=72,
         refits=2,
-        fit=FitSettings(batch=32, rate=2e-3, weight_decay=0.02),
-        detector=DetectorSettings(),
+        fit=FitSettings(batch=32, rate=4e-3, optimiser="muon", weight_decay=0.02),
+        detector=DetectorSettings(code_weight=1.5).changed(
+            {"fit.optimiser": "muon", "fit.rate": 5e-3, "fit.weight_decay": 0.05}
+        ),
     )

@@ -162,6 +162,6 @@ def recipe(name: Recipe, variant: str) -> Settings:
     ).model_copy(
         update={
             "samples": WINDOWS.changed({"colour": "randaugment", "colour_chance": 0.4}),
-            "fit": FitSettings(batch=4, rate=3e-3, weight_decay=0.02, clip=2, settle=0.3),
+            "fit": FitSettings(batch=4, rate=4e-3, optimiser="muon", weight_decay=0.05, clip=2, settle=0.3),
         }
     )

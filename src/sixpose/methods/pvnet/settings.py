@@ -101,5 +101,5 @@ def recipe(name: Recipe, variant: str) -> Settings:
         covariance_hypotheses=1024,
         voters=1000,
         samples=WINDOWS,
-        fit=FitSettings(batch=4, rate=3e-3, weight_decay=0.02, clip=2, settle=0.2),
+        fit=FitSettings(batch=4, rate=5e-3, optimiser="muon", weight_decay=0.05, clip=2, settle=0.2),
     )

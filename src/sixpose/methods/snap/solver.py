@@ -22,6 +22,8 @@ FAINTEST = 0.35
 """Once it has, a detection that scores under this share of its object's best is not looked at."""
 SURELY_ALIKE = 0.4
 """A place with this share of a known copy's colour gets as thorough a look as a sure detection."""
+MATCHING = 0.6
+"""The share of the usual score that a further copy needs there."""
 SAME = 0.25
 """Two poses of an object whose centres appear closer than this, in diameters, are one copy."""
 SHARED = 0.55
@@ -70,16 +72,24 @@ class Solver(base.Solver):
             too_faint.append(sum(each.score < FAINTEST * own[0].score for each in own))
         found += filter(None, self._looker.follow(image, camera, sure))
         work([(aims, settings.faint) for aims in faint], until_good=True)
-        work([(self._alike(image, camera, found, model), settings.alike) for model in self._models.values()])
+        alike = [self._alike(image, camera, found, model) for model in self._models.values()]
+        matching = [aim for aims in alike for aim in aims if aim.likely]
+        work([(aims, settings.alike) for aims in alike])
         rest = [aims[: max(len(aims) - count, 0)] for aims, count in zip(faint, too_faint, strict=True)]
         work([(aims, settings.patience) for aims in rest if aims and _good(found, aims[0].model)])
         distinct = self._distinct(found)
-        return [each for each in distinct if any(each is old for old in known) or self._is_copy(each, distinct)]
+        return [e for e in distinct if any(e is old for old in known) or self._is_copy(e, distinct, matching)]
 
-    def _is_copy(self, estimate: Estimate, found: Sequence[Estimate]) -> bool:
-        """Whether a pose fits, where it shows, about as well as its object's best. Clutter fits worse than a copy."""
-        best = max(each.score for each in found if each.object_id == estimate.object_id)
-        return estimate.score >= self._settings.copy_score * min(best, USUAL) * (estimate.visible_fraction or 1) ** 0.5
+    def _is_copy(self, estimate: Estimate, found: Sequence[Estimate], matching: Sequence[Aim]) -> bool:
+        """Whether a pose fits, where it shows, about as well as its object's best. Clutter fits worse than a copy.
+
+        Less is asked of one at a place that matches the best copy's colour.
+        """
+        model = self._models[estimate.object_id]
+        centre, best = estimate.pose.apply(model.centre), max(e.score for e in found if e.object_id == model.id)
+        share = self._settings.copy_score * (estimate.visible_fraction or 1) ** 0.5
+        matches = any(aim.model is model and apart(model, aim.centre, centre) <= SAME for aim in matching)
+        return estimate.score >= share * min(best, USUAL) * (MATCHING if matches else 1)
 
     def _work_through(
         self,
