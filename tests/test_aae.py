@@ -17,7 +17,7 @@ from sixpose.methods.aae.solver import UNIT_CAMERA, Solver, place, unit_codes
 from sixpose.methods.aae.training import bootstrapped_loss
 from sixpose.methods.aae.views import CLEAN_LIGHTING, ViewMaker
 from sixpose.methods.base import Parts, camera_arrays, object_network
-from sixpose.metrics.errors import add, mssd
+from sixpose.metrics.errors import add, distances
 from sixpose.render.shading import render
 from sixpose.render.shapes import toy
 from sixpose.render.views import view_grid
@@ -69,9 +69,11 @@ def test_the_best_views_of_a_symmetric_object_differ_by_more_than_a_symmetry():
     views = np.array([random_rotation(rng) for _ in range(6)])
     rotations = np.concatenate([views, *(views @ turn[:3, :3] for turn in turns)])
     for truth, found in looked_up(model, rotations, views[:3], best_views=3):
-        assert mssd(found[0].pose, truth, model) < 0.02 * model.diameter
+        assert distances(found[0].pose, truth, model)[1] < 0.02 * model.diameter
         assert [each.score for each in found] == sorted((each.score for each in found), reverse=True)
-        assert [mssd(a.pose, b.pose, model) > 0.1 * model.diameter for a, b in combinations(found, 2)] == [True] * 3
+        assert [distances(a.pose, b.pose, model)[1] > 0.1 * model.diameter for a, b in combinations(found, 2)] == [
+            True
+        ] * 3
 
 
 @given(st.integers(0, 10**6), st.floats(0.05, 1))

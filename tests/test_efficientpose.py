@@ -10,7 +10,7 @@ from method_samples import parts_with, true_scene
 
 from sixpose.data.images import read_image
 from sixpose.geometry import Camera, Pose
-from sixpose.geometry.rotations import about_axis, matrix_to_axis_angle, matrix_to_columns, nearest_rotation, toward
+from sixpose.geometry.rotations import about_axis, matrix_to_axis_angle, nearest_rotation, toward
 from sixpose.methods.efficientpose.loss import Loss
 from sixpose.methods.efficientpose.network import EfficientPose
 from sixpose.methods.efficientpose.settings import recipe
@@ -32,7 +32,7 @@ recipes = pytest.mark.parametrize("name", ["budget", "paper"])
 def encode_rotation(R, chosen):
     if chosen.rotation == "axis-angle":
         return matrix_to_axis_angle(nearest_rotation(R)) / np.pi
-    return matrix_to_columns(R)
+    return R.T[:2].ravel()
 
 
 def true_outputs(targets, chosen):

@@ -1,17 +1,17 @@
-"""`examples/`. `test_docs.py` installs the example method, and runs `train`, `evaluate` and `compare` on it."""
+"""`examples/`."""
 
 import array
 import runpy
 import sys
 from dataclasses import dataclass, field, make_dataclass, replace
 from importlib import import_module
-from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
-from bop_samples import brick
+from bop_samples import brick, refused
+from example_samples import EXAMPLES, install_points
 from method_samples import parts_with, true_scene
 
 import sixpose
@@ -20,7 +20,6 @@ from sixpose.data.images import read_image
 from sixpose.data.video import Video, video_writer
 from sixpose.metrics.errors import add
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
 ros = SimpleNamespace(**runpy.run_path(str(EXAMPLES / "ros2/conversions.py")))
 QUARTER_TURN = np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]])
 CAMERA = Camera(500, 510, 319.5, 239.5, 640, 480)
@@ -143,7 +142,11 @@ def test_camera_info_that_cannot_be_used_is_refused(changes, cause):
 
 
 def test_a_detection_is_in_metres_and_its_box_is_about_the_mesh_and_not_its_origin():
-    model, detection, result = replace(brick(), vertices=brick().vertices + np.array([300, 0, 0])), Detection(), Result()
+    model, detection, result = (
+        replace(brick(), vertices=brick().vertices + np.array([300, 0, 0])),
+        Detection(),
+        Result(),
+    )
     estimate = Estimate("brick", 1, np.float32(0.75), Pose(QUARTER_TURN, [10, -20, 900]), track_id=3)
     ros.fill_detection(detection, result, estimate, model)
     assert (detection.id, detection.results, result.hypothesis.class_id) == ("3", [result], "brick")
@@ -191,7 +194,11 @@ def node(toy_models, monkeypatch):
         "rclpy.node": {"Node": Node},
         "rclpy.qos": {"QoSProfile": dict, "ReliabilityPolicy": SimpleNamespace(BEST_EFFORT=2)},
         "sensor_msgs.msg": {"CameraInfo": SimpleNamespace, "Image": Image},
-        "vision_msgs.msg": {"Detection3D": Detection, "Detection3DArray": Detections, "ObjectHypothesisWithPose": Result},
+        "vision_msgs.msg": {
+            "Detection3D": Detection,
+            "Detection3DArray": Detections,
+            "ObjectHypothesisWithPose": Result,
+        },
     }
     for name, content in modules.items():
         monkeypatch.setitem(sys.modules, name, SimpleNamespace(**content))
@@ -206,7 +213,10 @@ def test_the_node_waits_for_a_camera_and_then_publishes_the_poses(node, toy_mode
 
     node.topics["camera_info"](camera_info(toy_data.camera))
     node.topics["image"](image)
-    [published], expected = node.published, sixpose.Tracker(sixpose.load(toy_models["snap"]), toy_data.camera).update(rgb)
+    [published], expected = (
+        node.published,
+        sixpose.Tracker(sixpose.load(toy_models["snap"]), toy_data.camera).update(rgb),
+    )
     assert {published.header, *(each.header for each in published.detections)} == {image.header}
     assert len(published.detections) == len(expected) > 0
     for detection, estimate in zip(published.detections, expected, strict=True):
@@ -230,9 +240,11 @@ def test_live_prints_the_poses_of_each_frame(toy_models, toy_folders, toy_data, 
     assert last.startswith("frame 1: toy #")
 
 
-def test_the_example_method_finds_the_true_pose_from_its_own_targets(toy_data, monkeypatch):
-    monkeypatch.syspath_prepend(EXAMPLES / "points")
-    settings, solver, training = (import_module(f"sixpose_points.{part}") for part in ("settings", "solver", "training"))
+def test_the_example_method_finds_the_true_pose_from_its_own_targets(toy_data, tmp_path, monkeypatch):
+    install_points(tmp_path, monkeypatch)
+    settings, solver, training = (
+        import_module(f"sixpose_points.{part}") for part in ("settings", "solver", "training")
+    )
     [model], working = toy_data.models, toy_data.camera.resized(360, 270)
     for frame in toy_data.frames[:3]:
         maps = training.targets(true_scene(toy_data.dataset, frame, working).padded(32), model)
@@ -243,3 +255,16 @@ def test_the_example_method_finds_the_true_pose_from_its_own_targets(toy_data, m
         assert add(found.pose, frame.annotations[0].pose, model) < 0.01
     outputs[0] = -abs(outputs[0])
     assert solver.Solver(parts).solve(read_image(frame.path), frame.camera) == []
+
+
+def test_the_example_method_enters_a_study_and_its_model_needs_its_package(toy_folders, tmp_path, monkeypatch):
+    monkeypatch.setattr("sixpose.study.cells.memory_mb", lambda *_: None)  # It takes a new process.
+    with monkeypatch.context() as patch:
+        install_points(tmp_path, patch)
+        budget = {"steps": 1, "limit": 1, "corrupt": "clean"}
+        [row] = sixpose.compare(dataset=toy_folders[0], methods="points", out=tmp_path / "study", **budget).rows
+    assert (row.method, row.frames, row.training.steps) == ("points", 1, 1)
+    assert row.network_ms > 0
+    [model] = tmp_path.glob("study/models/*.sixpose")
+    with refused(model, "unknown method 'points'.*install the package"):
+        sixpose.load(model)

@@ -95,7 +95,7 @@ def test_axis_angle_is_rodrigues_formula(rng, angle):
 def test_other_forms_give_the_rotation_back(rng):
     R = rotations.random_rotation(rng)
     assert_allclose(R @ R.T, np.eye(3), atol=1e-12)
-    assert_allclose(rotations.columns_to_matrix(3 * rotations.matrix_to_columns(R)), R, atol=1e-12)
+    assert_allclose(rotations.columns_to_matrix(3 * R.T[:2].ravel()), R, atol=1e-12)
     assert_allclose(rotations.nearest_rotation(R * (2, 1, -0.1)), R, atol=1e-12)
 
 

@@ -15,8 +15,8 @@ from sixpose.data.results import Result
 from sixpose.geometry import Annotation, Pose
 from sixpose.geometry.rotations import about_axis
 from sixpose.metrics import errors
-from sixpose.metrics.intervals import paired_interval
-from sixpose.metrics.scores import recall_interval, score_results
+from sixpose.metrics.intervals import paired_interval, recall_interval
+from sixpose.metrics.scores import score_results
 from sixpose.metrics.vsd import vsd
 from sixpose.render.raster import rasterise
 
@@ -39,11 +39,11 @@ def scores_of(dataset, rows, targets=None):
 
 def test_errors_of_a_shift():
     estimate, truth, model = at(3, 4), at(), brick()
-    assert errors.add(estimate, truth, model) == errors.mssd(estimate, truth, model) == 5
+    assert errors.add(estimate, truth, model) == errors.distances(estimate, truth, model)[1] == 5
     assert errors.add_s(estimate, truth, model) == errors.translation_error(estimate, truth) == 5
     near, far = np.hypot(3 * CAMERA.fx, 4 * CAMERA.fy) / np.array([960, 1040])
-    assert errors.mspd(estimate, truth, model, CAMERA) == pytest.approx(near)
-    assert errors.projection_error(estimate, truth, model, CAMERA) == pytest.approx((near + far) / 2)
+    assert errors.distances(estimate, truth, model, CAMERA)[1] == pytest.approx(near)
+    assert errors.distances(estimate, truth, model, CAMERA)[0] == pytest.approx((near + far) / 2)
 
 
 @given(rngs, st.floats(0, 180))
@@ -72,15 +72,15 @@ def test_mssd_and_mspd_equal_trying_every_symmetry(seed):
     points = estimate.apply(model.vertices)
     in_space = np.linalg.norm(twins - points, axis=2).max(axis=1).min()
     in_image = np.linalg.norm(CAMERA.project(twins) - CAMERA.project(points), axis=2).max(axis=1).min()
-    assert errors.mssd(estimate, truth, model) == pytest.approx(in_space)
-    assert errors.mspd(estimate, truth, model, CAMERA) == pytest.approx(in_image)
+    assert errors.distances(estimate, truth, model)[1] == pytest.approx(in_space)
+    assert errors.distances(estimate, truth, model, CAMERA)[1] == pytest.approx(in_image)
 
 
 def test_a_symmetric_twin_is_correct_only_for_a_symmetric_object():
     twin, symmetric = at() @ Pose(HALF_TURN[:3, :3], np.zeros(3)), brick(symmetric=True)
     assert errors.add_or_s(twin, at(), brick()) == pytest.approx(math.hypot(40, 80))
     assert errors.add_or_s(twin, at(), symmetric) == 0
-    assert errors.mssd(twin, at(), brick(symmetries_discrete=HALF_TURN[None])) == 0
+    assert errors.distances(twin, at(), brick(symmetries_discrete=HALF_TURN[None]))[1] == 0
 
 
 def test_recall_is_a_mean_over_objects_and_average_recall_is_pooled(tmp_path):

@@ -13,8 +13,7 @@ import sixpose
 from sixpose.geometry import Pose
 from sixpose.geometry.rotations import about_axis, random_rotation
 from sixpose.geometry.symmetry import with_symmetries
-from sixpose.geometry.twins import nearest_twin
-from sixpose.metrics.errors import symmetry_transforms
+from sixpose.geometry.twins import nearest_twin, symmetry_transforms
 
 BLOCK = ((0, 0, 0), (100, 60, 30))
 

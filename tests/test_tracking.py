@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from part_samples import CAMERA, as_model, bracket, cylinder, tilted
 
+import sixpose
 from sixpose.geometry import Estimate, Pose
 from sixpose.geometry.pose import shifted_covariance
 from sixpose.geometry.rotations import about_axis, angle_between
 from sixpose.geometry.symmetry import with_symmetries
+from sixpose.geometry.twins import symmetry_transforms
 from sixpose.methods.tracking import SEARCH_EVERY, Tracker
-from sixpose.metrics.errors import symmetry_transforms
 
 COVARIANCE = np.diag([0.02, 0.02, 0.02, 0.6, 0.6, 4]) ** 2
 MODEL = as_model(bracket())
@@ -87,3 +88,13 @@ def test_noise_is_smoothed_and_motion_is_not_delayed():
     assert np.diff([p.t[2] for p in smooth]).std() < 0.5 * np.diff([p.t[2] for p in raw]).std()
     for frame in range(1, 10):
         assert tracker.update([at(8 * frame)])[0].pose.t == pytest.approx(at(8 * frame).t, abs=0.01)
+
+
+def test_an_object_that_rushes_at_the_camera_is_still_tracked(toy_models, toy_data, monkeypatch):
+    estimator, image = sixpose.load(toy_models["snap"]), np.zeros((360, 480, 3), np.uint8)
+    tracker, model = Tracker(estimator, toy_data.camera), estimator.models[1]
+    for depth in (250, 100, 60):  # At its speed, the second pose would next be 25 mm away.
+        found = [Estimate("toy", 1, 0.6, at(0, z=depth, model=model))]
+        for way in ("solve", "refine", "search"):
+            monkeypatch.setattr(estimator.solver, way, lambda *_, found=found: found)
+        assert [each.track_id for each in tracker.update(image)] == [1]

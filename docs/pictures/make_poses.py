@@ -1,10 +1,6 @@
-"""Draw the README's picture: a model's poses on frames of the built-in object that it has not trained on.
+"""Draw the README's picture, `poses.jpg`: snap's poses on renders of the built-in object that it has not trained on."""
 
-sixpose demo
-python docs/pictures/make_poses.py demo/models/snap-*.sixpose demo docs/pictures/poses.jpg
-"""
-
-import argparse
+import tempfile
 from pathlib import Path
 
 from PIL import Image
@@ -15,28 +11,29 @@ from sixpose.data.layouts import open_dataset
 from sixpose.draw.overlay import draw_estimates
 from sixpose.draw.sheets import sheet
 from sixpose.imaging.warps import resize
+from sixpose.study.toy_dataset import write_toy_datasets
 
-COLUMNS, SIDE, ZOOM = 4, 180, 2
-"""Frames of each test set, the side of the part that is shown in px, and how much that is enlarged."""
+STEPS = 300
+FRAMES, SIDE, SHOWN = 4, 170, 256
+"""How many are drawn; and the side of the part around the object, in px of the frame and of the picture."""
 
 
-def main(model: Path, demo: Path, out: Path) -> None:
-    """The first test frames, whatever their poses: plain ones above, and partly hidden ones below."""
+def draw(model: Path, dataset: Path, out: Path) -> None:
+    """The first test frames, whatever the model finds in them. It is given each frame whole."""
     estimator, pictures = sixpose.load(model), []
-    for name in ("toy", "toy-occluded"):
-        for frame in open_dataset(demo / name).frames("test")[:COLUMNS]:
-            image, camera = read_image(frame.path), frame.camera
-            found = estimator.predict(image, camera)
-            corner = camera.project(frame.annotations[0].pose.t) - SIDE / 2
-            left, top = corner.clip(0, (camera.width - SIDE, camera.height - SIDE)).astype(int)
-            picture = resize(image[top : top + SIDE, left : left + SIDE], ZOOM * SIDE, ZOOM * SIDE)
-            draw_estimates(picture, found, estimator.models, camera.window(left, top, SIDE, SIDE).for_image(picture))
-            pictures.append(picture)
-    Image.fromarray(sheet(pictures, COLUMNS)).save(out, quality=60, subsampling=0, optimize=True)
+    for frame in open_dataset(dataset).frames("test")[:FRAMES]:
+        image, camera = read_image(frame.path), frame.camera
+        found = estimator.predict(image, camera)
+        corner = camera.project(frame.annotations[0].pose.t) - SIDE / 2
+        left, top = corner.clip(0, (camera.width - SIDE, camera.height - SIDE)).astype(int)
+        picture = resize(image[top : top + SIDE, left : left + SIDE], SHOWN, SHOWN)
+        draw_estimates(picture, found, estimator.models, camera.window(left, top, SIDE, SIDE).for_image(picture))
+        pictures.append(picture)
+    Image.fromarray(sheet(pictures, FRAMES)).save(out, quality=75, subsampling=0, optimize=True)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    for argument in ("model", "demo", "out"):
-        parser.add_argument(argument, type=Path)
-    main(**vars(parser.parse_args()))
+    with tempfile.TemporaryDirectory() as scratch:
+        model, (dataset, _) = Path(scratch, "toy.sixpose"), write_toy_datasets(Path(scratch))
+        sixpose.train(dataset=dataset, steps=STEPS, threads=1, precision="float32", out=model)
+        draw(model, dataset, Path(__file__).with_name("poses.jpg"))

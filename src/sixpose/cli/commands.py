@@ -3,7 +3,7 @@
 import json
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
@@ -48,9 +48,9 @@ def train(
     dataset: Annotated[Path | None, Option(metavar="DIR", help="A dataset in any layout, in place of --mesh.")] = None,
     objects: options.Objects = None,
     mesh_only: Annotated[bool, Option("--mesh-only", help="Use the meshes and the camera, and no frame.")] = False,
-    method: Annotated[str, Option(help="snap, pvnet, efficientpose, efficientpose:PHI or aae.")] = "snap",
+    method: Annotated[str, Option(help="snap, pvnet, efficientpose[:PHI], aae, or one that is installed.")] = "snap",
     recipe: options.Recipe = "budget",
-    changes: options.Changes = None,
+    settings: options.Settings = None,
     views: Annotated[
         str | None, Option(metavar="any|upright", help="To render.  [default: as the frames, or any]")
     ] = None,
@@ -61,31 +61,7 @@ def train(
     precision: options.Precision = "auto",
 ) -> None:
     """Train a model from meshes or from a dataset. Run again after a kill, it goes on."""
-    manifest = sixpose.train(
-        dataset=dataset,
-        out=out,
-        mesh=mesh,
-        camera=camera,
-        rectified=rectified,
-        units=units,
-        up=up,
-        color=color,
-        symmetries=symmetries,
-        distance=distance,
-        backgrounds=backgrounds,
-        grey=grey,
-        objects=objects,
-        mesh_only=mesh_only,
-        method=method,
-        recipe=cast(Any, recipe),
-        settings=options.parse_settings(changes),
-        views=cast(Any, views),
-        minutes=minutes,
-        steps=steps,
-        seed=seed,
-        threads=threads,
-        precision=cast(Any, precision),
-    )
+    manifest = sixpose.train(**options.keywords(locals()))
     output.print_training(manifest, out)
 
 
@@ -104,18 +80,7 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Find poses in images, in a video, or from a live camera until Ctrl-C."""
-    predictions = sixpose.predict(
-        model,
-        source,
-        camera,
-        rectified=rectified,
-        track=track,
-        draw=draw,
-        results=results,
-        min_score=min_score,
-        threads=threads,
-        runtime=cast(Any, runtime),
-    )
+    predictions = sixpose.predict(**options.keywords(locals()))
     with closing(predictions):
         for prediction in predictions:
             print(json.dumps(prediction.to_json()) if as_json else output.prediction_text(prediction), flush=True)
@@ -141,20 +106,7 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score and time a model on a dataset's test frames."""
-    evaluation = sixpose.evaluate(
-        model,
-        dataset,
-        split=split,
-        targets=targets,
-        corrupt=corrupt,
-        limit=limit,
-        boxes=cast(Any, boxes),
-        results=results,
-        min_score=min_score,
-        seed=seed,
-        threads=threads,
-        runtime=cast(Any, runtime),
-    )
+    evaluation = sixpose.evaluate(**options.keywords(locals()))
     output.print_scores(evaluation.to_json(), as_json)
 
 
@@ -166,7 +118,7 @@ def compare(
     dataset: options.Dataset,
     out: Annotated[Path, Option(metavar="DIR", help="The study's folder.")],
     occlusion: Annotated[Path | None, Option(metavar="DIR", help="A second dataset, only to test on.")] = None,
-    methods: Annotated[str | None, Option(metavar="A,B", help="The methods to compare.  [default: all]")] = None,
+    methods: Annotated[str | None, Option(metavar="A,B", help="The methods to compare.  [default: built-in]")] = None,
     objects: options.Objects = None,
     protocol: Annotated[
         str, Option(metavar="held-out|in-scene", help="Whether to train in the test scene too.")
@@ -177,7 +129,7 @@ def compare(
     ] = None,
     results: Annotated[list[str] | None, Option(metavar="NAME=FILE.csv", help="A method that ran elsewhere.")] = None,
     recipe: options.Recipe = "budget",
-    changes: Annotated[list[str] | None, Option("--set", metavar="METHOD.KEY=VALUE", help="Change a setting.")] = None,
+    settings: Annotated[list[str] | None, Option("--set", metavar="METHOD.KEY=VALUE", help="Change a setting.")] = None,
     minutes: options.Minutes = None,
     steps: options.Steps = None,
     limit: options.Limit = None,
@@ -190,29 +142,9 @@ def compare(
     workers: Annotated[int | None, Option(help="Run this many jobs at once, on a local Dask cluster.")] = None,
 ) -> None:
     """Train and compare methods, and write a report. Run again, it skips what is finished."""
-    comparison = sixpose.compare(
-        dataset=dataset,
-        out=out,
-        occlusion=occlusion,
-        methods=methods,
-        objects=objects,
-        protocol=cast(Any, protocol),
-        corrupt=",".join(corrupt) if corrupt else None,
-        results=options.parse_results(results),
-        corrupt_limit=corrupt_limit,
-        seeds=seeds,
-        scheduler=scheduler,
-        workers=workers,
-        recipe=cast(Any, recipe),
-        settings=options.parse_settings(changes),
-        minutes=minutes,
-        steps=steps,
-        limit=limit,
-        seed=seed,
-        threads=threads,
-        precision=cast(Any, precision),
-    )
-    output.print_comparison(comparison)
+    given = options.keywords(locals())
+    given |= {"corrupt": ",".join(corrupt) if corrupt else None, "results": options.parse_results(results)}
+    output.print_comparison(sixpose.compare(**given))
 
 
 @app.command()

@@ -31,14 +31,20 @@ Color = Annotated[list[str] | None, Option(metavar="COLOUR|any", help="Such as r
 Symmetries = Annotated[list[str] | None, Option(metavar="auto|none|FILE", help="Found, none, or in BOP's JSON.")]
 Distance = Annotated[str | None, Option(metavar="MIN:MAX", help="How far away, mm.  [default: by size and camera]")]
 Backgrounds = Annotated[Path | None, Option(metavar="DIR", help="Your photographs, without the objects.")]
-Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
+Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
 Results = Annotated[Path | None, Option(metavar="OUT.csv", help="Write the poses in BOP's format.")]
 Split = Annotated[str | None, Option(metavar="NAME", help="A BOP dataset's folder to test on.  [default: test]")]
 Targets = Annotated[Path | None, Option(metavar="FILE", help="A BOP targets file.  [default: the dataset's]")]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on stdout.")]
 
 
-def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
+def keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """A command's `locals()`, as the arguments of its function."""
+    chosen = {name: value for name, value in given.items() if name != "as_json"}
+    return chosen | ({"settings": _parse_settings(given["settings"])} if "settings" in given else {})
+
+
+def _parse_settings(pairs: list[str] | None) -> dict[str, Any]:
     """Values by key, from `KEY=VALUE`. Commas make a list; the settings' own types convert the rest."""
     settings: dict[str, Any] = {}
     for pair in pairs or ():

@@ -126,7 +126,7 @@ def print_scores(scores: dict[str, Any], as_json: bool) -> None:
         _print_table(
             [["Object", "Targets", *(titles[key] for key in keys)]]
             + [
-                [i, str(own["targets"]), *(f"{own[key] or 0:.2%}" for key in keys)]
+                [i, str(own["targets"]), *("–" if own[key] is None else f"{own[key]:.2%}" for key in keys)]
                 for i, own in scores["per_object"].items()
             ]
         )

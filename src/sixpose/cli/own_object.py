@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
@@ -39,7 +39,7 @@ def adapt(
     camera: options.Camera,
     out: options.ModelOut,
     rectified: options.Rectified = False,
-    changes: options.Changes = None,
+    settings: options.Settings = None,
     minutes: Annotated[float | None, Option(help="Wall time.  [default: 5]")] = None,
     steps: options.Steps = None,
     seed: options.Seed = 0,
@@ -47,19 +47,7 @@ def adapt(
     precision: options.Precision = "auto",
 ) -> None:
     """Improve a model on footage that has no labels."""
-    adaptation = sixpose.adapt(
-        model,
-        source,
-        camera,
-        out=out,
-        rectified=rectified,
-        settings=options.parse_settings(changes),
-        minutes=minutes,
-        steps=steps,
-        seed=seed,
-        threads=threads,
-        precision=cast(Any, precision),
-    )
+    adaptation = sixpose.adapt(**options.keywords(locals()))
     output.print_adaptation(adaptation, out)
 
 
@@ -76,17 +64,7 @@ def label(
     threads: options.Threads = None,
 ) -> None:
     """Write a BOP dataset of footage, with a model's poses as its labels."""
-    done = sixpose.label(
-        model,
-        source,
-        camera,
-        out=out,
-        rectified=rectified,
-        every=every,
-        reject=reject,
-        min_score=min_score,
-        threads=threads,
-    )
+    done = sixpose.label(**options.keywords(locals()))
     print(f"Wrote {done.folder}: {len(done.labelled)} of {done.frames} frames, model-labelled")
     print(f"Check the contact sheets, from {done.sheets[0]}; to leave frames out, run again with --reject")
 
@@ -110,23 +88,7 @@ def render(
     seed: options.Seed = 0,
 ) -> None:
     """Write a synthetic BOP dataset of some meshes."""
-    folder = sixpose.render_dataset(
-        mesh=mesh,
-        camera=camera,
-        out=out,
-        frames=frames,
-        test_frames=test_frames,
-        copies=copies,
-        views=cast(Any, views),
-        rectified=rectified,
-        units=units,
-        up=up,
-        color=color,
-        symmetries=symmetries,
-        distance=distance,
-        backgrounds=backgrounds,
-        seed=seed,
-    )
+    folder = sixpose.render_dataset(**options.keywords(locals()))
     print(f"Wrote {folder}")
 
 

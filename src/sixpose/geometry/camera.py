@@ -67,6 +67,11 @@ class Camera:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], np.float64)
 
     @property
+    def intrinsics(self) -> tuple[float, float, float, float]:
+        """fx, fy, cx and cy in px, as the floats that compiled code takes."""
+        return float(self.fx), float(self.fy), float(self.cx), float(self.cy)
+
+    @property
     def focal(self) -> float:
         """The geometric mean of the focal lengths, px."""
         return float((self.fx * self.fy) ** 0.5)

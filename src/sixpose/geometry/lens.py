@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from sixpose.geometry.boxes import box_centres
 from sixpose.geometry.camera import Camera
 
 _EXACT = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-6)
@@ -42,6 +43,6 @@ def source_pixels(camera: Camera, turn: np.ndarray, target: Camera) -> tuple[np.
 
 def straightened_box(camera: Camera, box: np.ndarray) -> np.ndarray:
     """A box (4,) of the image as it is taken, in px of the undistorted image. The middles of its sides are kept."""
-    (left, top, right, bottom), (x, y) = box, (box[:2] + box[2:]) / 2
+    (left, top, right, bottom), (x, y) = box, box_centres(box)
     sides = camera.project(taken_rays(camera, np.array([(left, y), (x, top), (right, y), (x, bottom)])))
     return sides[range(4), [0, 1, 0, 1]]

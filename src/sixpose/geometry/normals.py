@@ -16,10 +16,9 @@ MOST_NEIGHBOURS = 64
 @lru_cache(32)
 def corner_normals(model: ObjectModel) -> np.ndarray:
     """(F, 4, 3) float32: the unit normals at each face's corners, then its own. Winding need not be consistent."""
-    a, b, c = model.vertices[model.faces.T]
     corners = model.welded[model.faces].ravel()
     order = np.argsort(corners, kind="stable")
-    return _smoothed(np.cross(b - a, c - a), corners[order], order, np.cos(CREASE))
+    return _smoothed(model.face_vectors, corners[order], order, np.cos(CREASE))
 
 
 @numba.njit(cache=True, nogil=True)

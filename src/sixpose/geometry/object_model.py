@@ -58,12 +58,17 @@ class ObjectModel:
         """The distance from the centre to the farthest vertex, mm."""
         return float(np.linalg.norm(self.vertices - self.centre, axis=1).max())
 
+    @property
+    def face_vectors(self) -> np.ndarray:
+        """Each face's normal times twice its area, (F, 3), mm²."""
+        a, b, c = self.vertices[self.faces.T]
+        return np.cross(b - a, c - a)
+
     @cached_property
     def normals(self) -> np.ndarray:
         """Unit vertex normals weighted by face area, (V, 3)."""
-        a, b, c = self.vertices[self.faces.T]
         normals = np.zeros_like(self.vertices)
-        np.add.at(normals, self.faces, np.cross(b - a, c - a)[:, None])
+        np.add.at(normals, self.faces, self.face_vectors[:, None])
         return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
 
     @cached_property
@@ -86,8 +91,7 @@ class ObjectModel:
 
     def scatter(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Places spread evenly by area, always the same: their faces (count,), and barycentric weights (count, 3)."""
-        a, b, c = self.vertices[self.faces.T]
-        areas = np.cumsum(np.linalg.norm(np.cross(b - a, c - a), axis=1))
+        areas = np.cumsum(np.linalg.norm(self.face_vectors, axis=1))
         faces = np.searchsorted(areas, (np.arange(count) + 0.5) / count * areas[-1])
         return faces, np.random.default_rng(0).dirichlet(np.ones(3), count)
 

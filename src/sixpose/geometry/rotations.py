@@ -26,11 +26,6 @@ def columns_to_matrix(columns: np.ndarray) -> np.ndarray:
     return np.stack([x, np.cross(z, x), z], axis=-1)
 
 
-def matrix_to_columns(R: np.ndarray) -> np.ndarray:
-    """The first two columns (..., 6) of rotations (..., 3, 3)."""
-    return np.concatenate([R[..., 0], R[..., 1]], axis=-1)
-
-
 def about_axis(axis: int, angle: float) -> np.ndarray:
     """The rotation (3, 3) about x, y or z (0, 1 or 2)."""
     i, j = (axis + 1) % 3, (axis + 2) % 3

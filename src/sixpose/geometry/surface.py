@@ -18,7 +18,7 @@ class Surface:
 
     def __init__(self, model: ObjectModel) -> None:
         corners, normals = model.vertices[model.faces], corner_normals(model)
-        areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
+        areas = np.linalg.norm(model.face_vectors, axis=1)
         self.centroid = areas @ corners.mean(axis=1) / areas.sum()
         """(3,), mm."""
         corners = (corners - self.centroid) / model.diameter

@@ -1,10 +1,28 @@
 """The poses of a symmetric object that look the same."""
 
+import math
+
 import numpy as np
 
 from sixpose.geometry.object_model import ObjectModel
 from sixpose.geometry.pose import Pose
 from sixpose.geometry.rotations import axis_angle_to_matrix
+
+CONTINUOUS_STEPS = math.ceil(math.pi / 0.01)
+"""The turns that stand for a continuous symmetry, between which no vertex moves more than 0.01 d."""
+
+
+def symmetry_transforms(model: ObjectModel) -> np.ndarray:
+    """The transforms (S, 4, 4) that leave an object looking the same, the identity first; mm."""
+    discrete = np.concatenate([np.eye(4)[None], model.symmetries_discrete])
+    if not len(model.symmetries_continuous):
+        return discrete
+    angles = np.linspace(0, 2 * np.pi, CONTINUOUS_STEPS, endpoint=False)
+    turns = np.tile(np.eye(4), (len(model.symmetries_continuous), CONTINUOUS_STEPS, 1, 1))
+    for turn, (axis, offset) in zip(turns, model.symmetries_continuous, strict=True):
+        turn[:, :3, :3] = axis_angle_to_matrix(angles[:, None] * axis / np.linalg.norm(axis))
+        turn[:, :3, 3] = offset - turn[:, :3, :3] @ offset
+    return (turns.reshape(-1, 1, 4, 4) @ discrete).reshape(-1, 4, 4)
 
 
 def nearest_twin(model: ObjectModel, pose: Pose, R: np.ndarray) -> Pose:

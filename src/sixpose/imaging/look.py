@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from sixpose.geometry import Camera, ObjectModel, Pose
+from sixpose.geometry.boxes import box_centres, box_sizes
 from sixpose.geometry.lens import source_pixels, taken_rays
 from sixpose.geometry.rotations import about_axis, facing, spread_directions, toward
 from sixpose.imaging.warps import resize, supersampling
@@ -59,8 +60,8 @@ def point_under(camera: Camera, pixel: np.ndarray, span: float, diameter: float)
 
 def point_in_box(camera: Camera, box: np.ndarray, model: ObjectModel) -> np.ndarray:
     """Roughly the centre (3,), mm, of an object whose outline fills a box (4,) of the image as it was taken."""
-    diagonal = float(np.linalg.norm(box[2:] - box[:2]))
-    return point_under(camera, (box[:2] + box[2:]) / 2, diagonal, _usual_diagonal(model))
+    diagonal = float(np.linalg.norm(box_sizes(box)))
+    return point_under(camera, box_centres(box), diagonal, _usual_diagonal(model))
 
 
 @lru_cache(64)

@@ -47,6 +47,11 @@ class MethodSettings(Settings):
         """The apparent diameters to train for, over the frame's shorter side, where no frame or user says."""
         return USUAL_SPANS
 
+    @property
+    def is_grey(self) -> bool:
+        """Whether it is for a camera with no colour, as `for_grey` makes it."""
+        return {value for key, value, _ in self.flattened() if key.endswith("samples.grey")} == {1}
+
     def for_meshes(self: M) -> M:
         """The settings for training with no photograph: renders take the place of real and fused pictures."""
         values = {key: value for key, value, _ in self.flattened()}

@@ -11,9 +11,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sixpose.errors import SixposeError, describe, needs_extra
+from sixpose.errors import SixposeError, about_file, describe, needs_extra
 from sixpose.files import PathLike
-from sixpose.geometry import Camera, Estimate, Pose
+from sixpose.geometry import Camera, Estimate, ObjectModel, Pose
 from sixpose.geometry.lens import straightened_box
 from sixpose.imaging.warps import undistort
 from sixpose.methods.base import MethodSettings, Parts, Solver
@@ -50,7 +50,7 @@ class Estimator:
         elif runtime in ("torch", "cuda"):
             with needs_extra("train"):
                 networks = method.module("training").build(self.settings, content.models, pretrained=False)
-                networks, self.hardware = _on_pytorch(networks, content, runtime == "cuda", self.threads)
+                networks, self.hardware = _on_pytorch(networks, content, runtime == "cuda", threads)
         else:
             raise SixposeError(f"unknown runtime {runtime!r}; choose from onnx, torch, cuda")
         timed = {name: self._timed(name, network) for name, network in networks.items()}
@@ -81,16 +81,18 @@ class Estimator:
         image, camera = _checked(image, camera)
         if starts is not None:
             poses = [self._start(*((s.object_id, s.pose) if isinstance(s, Estimate) else s)) for s in starts]
-            return self._reported(partial(solver.refine, image, camera, poses))
+            return self._reported(partial(solver.refine, *self._for_solver(image, camera), poses))
         given = None if boxes is None else {self._object_id(key): _boxes(own) for key, own in boxes.items()}
         if camera.distortion and not solver.takes_distortion:
             given = given and {i: [straightened_box(camera, box) for box in own] for i, own in given.items()}
-            image, camera = undistort(image, camera)
-        return self._reported(partial(solver.solve, image, camera, given))
+        return self._reported(partial(solver.solve, *self._for_solver(image, camera), given))
 
     def search(self, image: np.ndarray, camera: Camera, known: Sequence[Estimate]) -> list[Estimate]:
         """As `predict`, with no time spent on the poses known in this image. The method must take starts."""
-        return self._reported(partial(self.solver.search, *_checked(image, camera), known))
+        return self._reported(partial(self.solver.search, *self._for_solver(*_checked(image, camera)), known))
+
+    def _for_solver(self, image: np.ndarray, camera: Camera) -> tuple[np.ndarray, Camera]:
+        return (image, camera) if self.solver.takes_distortion else undistort(image, camera)
 
     def _reported(self, solve: Callable[[], list[Estimate]]) -> list[Estimate]:
         return [found for found in solve_or_miss(solve) if found.score >= self.min_score]
@@ -103,7 +105,7 @@ class Estimator:
 
     def _start(self, key: int | str, pose: Pose) -> tuple[int, Pose]:
         model = self.models[self._object_id(key)]
-        if not (pose.is_finite and pose.apply(model.centre)[2] > model.diameter / 4):
+        if not is_in_front(model, pose):
             raise SixposeError(f"a start must put {model.name} in front of the camera, with t in mm")
         return model.id, pose
 
@@ -115,6 +117,11 @@ class Estimator:
             return outputs
 
         return run
+
+
+def is_in_front(model: ObjectModel, pose: Pose) -> bool:
+    """Whether a pose is far enough in front of the camera to be a start."""
+    return pose.is_finite and bool(pose.apply(model.centre)[2] > model.diameter / 4)
 
 
 def _checked(image: np.ndarray, camera: Camera) -> tuple[np.ndarray, Camera]:
@@ -157,13 +164,17 @@ def load(
     """
     content = read_model(Path(path))
     with reading_model(Path(path)):
+        with about_file(path):
+            Method.named(content.manifest.method)
         return Estimator(content, runtime, threads, min_score)
 
 
-def _on_pytorch(modules: dict, content: ModelFile, on_gpu: bool, threads: int) -> tuple[dict[str, Network], str]:
+def _on_pytorch(modules: dict, content: ModelFile, on_gpu: bool, threads: int | None) -> tuple[dict[str, Network], str]:
     # By name, so that nothing imports PyTorch on the way to a prediction unless it is asked for.
-    pytorch = import_module("sixpose.runtime.pytorch")
-    hardware = f"{pytorch.describe_gpu() if on_gpu else describe_cpu(threads)}, PyTorch float32"
+    torch, pytorch = import_module("torch"), import_module("sixpose.runtime.pytorch")
+    if threads is not None:  # PyTorch has one setting for the whole process, which may be another program's.
+        torch.set_num_threads(threads)
+    hardware = f"{pytorch.describe_gpu() if on_gpu else describe_cpu(torch.get_num_threads())}, PyTorch float32"
     for name, module in modules.items():
         pytorch.load_weights(module, content.weights[name])
     wrap = pytorch.cuda_network if on_gpu else pytorch.torch_network

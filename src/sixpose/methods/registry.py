@@ -1,16 +1,4 @@
-"""The methods, by name.
-
-A method is a package of three modules, each imported only when needed:
-
-- `settings`: a `Settings` class; `recipe(name, variant)`, which returns one; `VARIANTS`, the default first; and
-  `DEPARTURES`, what no setting takes back to the paper, each as (subject, the paper's way, ours); and if
-  it likes `MEANINGS`, which `export` gives to each network's inputs and outputs;
-- `solver`, the NumPy half: a `Solver` class, built from `Parts`;
-- `training`, the PyTorch half: `build(settings, models, pretrained)`, which returns the networks by name, and
-  `train(networks, settings, data, run)`, which fits them and returns the arrays that the solver needs.
-
-Another package adds one through the entry point group `sixpose.methods`.
-"""
+"""The methods, by name. `docs/adding-a-method.md` says what a method's three modules hold."""
 
 from __future__ import annotations
 
@@ -45,9 +33,10 @@ class Method:
         name, _, variant = text.strip().lower().partition(":")
         packages = BUILT_IN
         if name not in packages:
-            packages = BUILT_IN | {point.name: point.value for point in entry_points(group="sixpose.methods")}
+            packages = BUILT_IN | {point.name.lower(): point.module for point in entry_points(group="sixpose.methods")}
         if name not in packages:
-            raise SixposeError(f"unknown method {text!r}; choose from {', '.join(packages)}")
+            known = ", ".join(packages)
+            raise SixposeError(f"unknown method {text!r}; choose from {known}, or install the package that adds it")
         method = cls(name, variant, packages[name])
         variants = method.module("settings").VARIANTS
         if variant and variant not in variants:

@@ -10,7 +10,7 @@ import numpy as np
 from sixpose.geometry import Camera, Estimate, ObjectModel, Pose
 from sixpose.geometry.pose import shifted_covariance
 from sixpose.geometry.twins import nearest_twin
-from sixpose.methods.estimator import Estimator
+from sixpose.methods.estimator import Estimator, is_in_front
 
 SEARCH_EVERY = 15
 """Frames between searches for new objects, while none is lost."""
@@ -58,7 +58,8 @@ class Tracker:
         estimator, live = self._estimator, [track for track in self._tracks if not track.unseen]
         due = next(self._frames) % SEARCH_EVERY == 0 or any(0 < track.unseen <= URGENT for track in self._tracks)
         if live and estimator.solver.takes_starts:
-            found = estimator.predict(image, self._camera, starts=[(each.model.id, each.expected) for each in live])
+            starts = [(each.model.id, each.expected) for each in live if is_in_front(each.model, each.expected)]
+            found = estimator.predict(image, self._camera, starts=starts)
             if due or len(found) < len(live):
                 found = estimator.search(image, self._camera, found)
         else:

@@ -10,6 +10,7 @@ from sixpose.data.images import read_image
 from sixpose.geometry import Frame, ObjectModel, Pose
 from sixpose.geometry.rotations import angle_between
 from sixpose.geometry.twins import nearest_twin
+from sixpose.imaging.sensor import grey
 from sixpose.methods.base import Solver
 from sixpose.methods.estimator import Estimator, solve_or_miss
 from sixpose.metrics.errors import add, add_or_s
@@ -45,7 +46,8 @@ def errors_on_renders(estimator: Estimator, data: TrainingData, frames: int, dea
     while len(rows) < frames and (len(rows) < 3 or time.monotonic() < deadline):
         rng, model = np.random.default_rng([RENDER_SEED, len(rows)]), data.models[len(rows) % len(data.models)]
         [truth] = studio.arrange(rng, [model])
-        found = estimator.predict(studio.frame(rng, [truth]).image, camera)
+        image = studio.frame(rng, [truth]).image
+        found = estimator.predict(grey(image) if estimator.settings.is_grey else image, camera)
         best = next((each.pose for each in found if each.object_id == model.id), None)
         rows.append((np.inf,) * 3 if best is None else pose_errors(model, best, truth.pose))
     errors = np.array(rows)

@@ -9,11 +9,9 @@ from functools import lru_cache
 import numpy as np
 
 from sixpose.geometry import Camera, ObjectModel, Pose
-from sixpose.geometry.rotations import axis_angle_to_matrix, nearest_rotation
+from sixpose.geometry.rotations import nearest_rotation
+from sixpose.geometry.twins import symmetry_transforms
 from sixpose.metrics import kernels
-
-CONTINUOUS_STEPS = math.ceil(math.pi / 0.01)
-"""The turns that stand for a continuous symmetry, between which no vertex moves more than 0.01 d."""
 
 
 def distances(estimate: Pose, truth: Pose, model: ObjectModel, camera: Camera | None = None) -> tuple[float, float]:
@@ -45,11 +43,6 @@ def add_or_s(estimate: Pose, truth: Pose, model: ObjectModel) -> float:
     return (add_s if model.symmetric else add)(estimate, truth, model)
 
 
-def projection_error(estimate: Pose, truth: Pose, model: ObjectModel, camera: Camera) -> float:
-    """The mean distance between a vertex's two projections, px. Symmetries are not considered."""
-    return distances(estimate, truth, model, camera)[0]
-
-
 def rotation_error(estimate: Pose, truth: Pose) -> float:
     """The angle between the rotations, degrees. Symmetries are not considered."""
     cosine = (np.trace(estimate.R @ np.linalg.inv(truth.R)) - 1) / 2
@@ -59,29 +52,6 @@ def rotation_error(estimate: Pose, truth: Pose) -> float:
 def translation_error(estimate: Pose, truth: Pose) -> float:
     """The distance between the two positions of the model's origin, mm."""
     return math.dist(estimate.t, truth.t)
-
-
-def mssd(estimate: Pose, truth: Pose, model: ObjectModel) -> float:
-    """The largest distance between a vertex's two positions, under the symmetry that makes it least, mm."""
-    return distances(estimate, truth, model)[1]
-
-
-def mspd(estimate: Pose, truth: Pose, model: ObjectModel, camera: Camera) -> float:
-    """The largest distance between a vertex's two projections, under the symmetry that makes it least, px."""
-    return distances(estimate, truth, model, camera)[1]
-
-
-def symmetry_transforms(model: ObjectModel) -> np.ndarray:
-    """The transforms (S, 4, 4) that leave an object looking the same, the identity first; mm."""
-    discrete = np.concatenate([np.eye(4)[None], model.symmetries_discrete])
-    if not len(model.symmetries_continuous):
-        return discrete
-    angles = np.linspace(0, 2 * np.pi, CONTINUOUS_STEPS, endpoint=False)
-    turns = np.tile(np.eye(4), (len(model.symmetries_continuous), CONTINUOUS_STEPS, 1, 1))
-    for turn, (axis, offset) in zip(turns, model.symmetries_continuous, strict=True):
-        turn[:, :3, :3] = axis_angle_to_matrix(angles[:, None] * axis / np.linalg.norm(axis))
-        turn[:, :3, 3] = offset - turn[:, :3, :3] @ offset
-    return (turns.reshape(-1, 1, 4, 4) @ discrete).reshape(-1, 4, 4)
 
 
 def _affine(pose: Pose) -> np.ndarray:

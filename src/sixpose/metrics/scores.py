@@ -17,8 +17,6 @@ from sixpose.metrics.intervals import paired_interval, recall_interval
 from sixpose.metrics.matching import Group, find_groups, hits
 from sixpose.metrics.pairs import PoseErrors
 
-__all__ = ["Difference", "PoseErrors", "Scores", "differences", "recall_interval", "score_results"]
-
 ADD_THRESHOLD = 0.1
 """A pose is correct when its ADD(-S) is below this many diameters."""
 AUC_MM = 100

@@ -47,8 +47,7 @@ class Raster:
 
 def rasterise(model: ObjectModel, pose: Pose, camera: Camera) -> Raster:
     """Draw both sides of every triangle, clipped at the near plane, at the camera's size."""
-    intrinsics = (float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy))
-    maps = _rasterise(model.vertices, model.faces, pose.R, pose.t, intrinsics, camera.width, camera.height)
+    maps = _rasterise(model.vertices, model.faces, pose.R, pose.t, camera.intrinsics, camera.width, camera.height)
     return Raster(model, pose, camera, *maps)
 
 

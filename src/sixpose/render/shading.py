@@ -42,13 +42,12 @@ class Lighting:
 
 def shade(raster: Raster, lighting: Lighting) -> np.ndarray:
     """The lit object, (H, W, 4) uint8 RGBA, transparent black elsewhere."""
-    camera = raster.camera
     return _shade(
         raster.depth,
         albedo(raster),
         raster.normals,
         raster.pose.R,
-        (float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy)),
+        raster.camera.intrinsics,
         np.asarray(lighting.lights, np.float64),
         (float(lighting.ambient), float(lighting.shininess), float(lighting.whiteness)),
     )

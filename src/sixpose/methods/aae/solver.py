@@ -7,11 +7,11 @@ import numpy as np
 from sixpose.geometry import Camera, Estimate, ObjectModel, Pose
 from sixpose.geometry.boxes import box_centres, box_sizes
 from sixpose.geometry.rotations import toward
+from sixpose.geometry.twins import symmetry_transforms
 from sixpose.imaging.warps import crop_square
 from sixpose.methods import base
 from sixpose.methods.aae.settings import Settings
 from sixpose.methods.detector.solver import Detector
-from sixpose.metrics.errors import symmetry_transforms
 
 PADDING = 1.2
 """A crop's side over the longer side of the object's box."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sixpose.geometry import ObjectModel
+from sixpose.geometry.boxes import box_sizes
 from sixpose.imaging.warps import cell_centres
 from sixpose.methods.detector.solver import STRIDE, encode
 from sixpose.render.scene import Scene
@@ -25,7 +26,7 @@ def detector_targets(scene: Scene, models: Sequence[ObjectModel]) -> dict[str, n
         if not pixels or instance.model.id not in indices:
             continue
         box, centre = instance.box, instance.pixel
-        if pixels >= LEAST_VISIBLE * (box[2:] - box[:2]).prod():
+        if pixels >= LEAST_VISIBLE * box_sizes(box).prod():
             spread = max(0.6 * STRIDE, instance.span / 9)
             bump = np.exp(-np.square(cells - centre).sum(axis=2) / (2 * spread**2))
             bump /= max(bump.max(), 0.45)  # A centre between cells scores as one on a cell does.

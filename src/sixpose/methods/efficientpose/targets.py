@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from sixpose.geometry import Camera, ObjectModel
-from sixpose.geometry.boxes import overlaps
+from sixpose.geometry.boxes import box_sizes, overlaps
 from sixpose.methods.efficientpose import coding
 from sixpose.methods.efficientpose.settings import Settings
 from sixpose.render.scene import Scene
@@ -37,7 +37,7 @@ def anchor_targets(
         box = np.array([area[1].start, area[0].start, area[1].stop, area[0].stop]) - 0.5
         overlap = overlaps(anchors.boxes, box)
         classes[overlap > settings.negative_iou, indices[instance.model.id]] = IGNORED
-        if (box[2:] - box[:2]).max() >= LEAST_SIDE * instance.span:
+        if box_sizes(box).max() >= LEAST_SIDE * instance.span:
             overlap[overlap.argmax()] += 1
             taken = (overlap >= settings.positive_iou) & (overlap > best)
             owners[taken], best[taken], boxes[i] = i, overlap[taken], box

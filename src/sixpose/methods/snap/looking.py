@@ -174,9 +174,9 @@ class Looker:
         outputs = self._network(np.array([look.picture(image, camera) for look in looks]))
         found: list[Estimate | None] = []
         for ((model, centre, R, _), _), look, *maps in zip(wanted, looks, *outputs, strict=True):
-            own = (each.reshape(len(self._order), -1, *each.shape[1:])[self._order.index(model.id)] for each in maps)
+            own = Maps.of_object(maps, self._order.index(model.id), len(self._order))
             prior = (look.turn @ R, look.turn @ centre) if self._rolls and R is not None else None
-            seen = fit_pose(model, Maps(*own), look.camera, settings, prior)
+            seen = fit_pose(model, own, look.camera, settings, prior)
             seen = seen and _rescaled(_turned(seen, look.turn.T), self._odds[model.id])
             found.append(seen if seen and seen.pose.apply(model.centre)[2] > 0 else None)
         return found

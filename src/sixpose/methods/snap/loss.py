@@ -7,8 +7,8 @@ import torch
 from torch.nn import functional
 
 from sixpose.geometry import ObjectModel
+from sixpose.geometry.twins import symmetry_transforms
 from sixpose.methods.snap.maps import BAND, OUTLINE_STRIDE
-from sixpose.metrics.errors import symmetry_transforms
 from sixpose.training.task import Batch
 
 FORGIVEN, LARGEST_SHIFT = 0.8, 1 / 64

@@ -1,5 +1,6 @@
 """What snap's network says about a crop, and in which units."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,3 +18,8 @@ class Maps(NamedTuple):
     unit; and the logit of the object being visible."""
     outline: np.ndarray
     """(2, S / 2, S / 2): the distance in px to the whole outline, negative inside; and its spread."""
+
+    @classmethod
+    def of_object(cls, outputs: Sequence[np.ndarray], index: int, objects: int) -> "Maps":
+        """From the network's two outputs for one crop, whose channels hold each of its objects in turn."""
+        return cls(*(np.ascontiguousarray(each.reshape(objects, -1, *each.shape[1:])[index]) for each in outputs))

@@ -69,8 +69,7 @@ def usual_scores(network: Module, settings: Settings, data: TrainingData, run: R
         images, _, instances = zip(*(maker.crop(rng, model) for _ in range(CALIBRATION_CROPS)), strict=True)
         outputs, scores = torch_network(network)(np.array(images)), []
         for instance, *maps in zip(instances, *outputs, strict=True):
-            own = (np.ascontiguousarray(np.split(each, len(data.models))[index]) for each in maps)
-            seen = fit_pose(model, Maps(*own), instance.camera, settings)
+            seen = fit_pose(model, Maps.of_object(maps, index, len(data.models)), instance.camera, settings)
             scores.append(seen.score if seen else 0)
         medians.append(np.median(scores))
     return np.array(medians)
