@@ -78,7 +78,7 @@ class Desk:
             named = [folder for folder in (path, *path.parents) if folder.name in ("lm", "lmo", "cat")]
             if named and named[0].parent.name and not named[0].exists():
                 self.dataset(named[0])
-            if (make := getattr(self, path.suffix[1:] or path.name, None)) and not path.exists():
+            if (make := getattr(self, f"make_{path.suffix[1:] or path.name}", None)) and not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 make(path)
 
@@ -89,31 +89,31 @@ class Desk:
             write_scene(root, split, 6, [LabelledImage(self.frame.path, self.frame.camera, truths)] * count, models)
         write_models(root / "models", list(models.values()))
 
-    def sixpose(self, path):
+    def make_sixpose(self, path):
         changes, manifest = {"id": 6, "name": path.stem}, self.content.manifest
         manifest = manifest.model_copy(update={"objects": [manifest.objects[0].model_copy(update=changes)]})
         write_model(path, replace(self.content, manifest=manifest, models=[replace(self.toy, **changes)]))
 
-    def stl(self, path):
+    def make_stl(self, path):
         saved(bracket(), path)
 
-    def json(self, path):
+    def make_json(self, path):
         camera_file(path, self.frame.camera)
 
-    yaml = json
+    make_yaml = make_json
 
-    def mp4(self, path):
+    def make_mp4(self, path):
         with video_writer(path, 30) as write:
             write(self.rgb)
             write(self.rgb)
 
-    def jpg(self, path):
+    def make_jpg(self, path):
         write_image(path, self.rgb)
 
-    def photos(self, path):
-        self.jpg(path / "0001.jpg")
+    def make_photos(self, path):
+        self.make_jpg(path / "0001.jpg")
 
-    def csv(self, path):
+    def make_csv(self, path):
         write_results(path, [Result(6, 0, 6, 1.0, self.pose)])
 
 
