@@ -16,9 +16,9 @@ import sixpose
 ROWS = Path(__file__).parents[1] / "docs/results"
 HOUR = {
     "snap": {"fit.steps": 6400, "detector.fit.steps": 7700},
-    "pvnet": {"fit.steps": 10_000},
-    "efficientpose": {"fit.steps": 10_000},
-    "aae": {"fit.steps": 10_000, "detector.fit.steps": 10_000},
+    "pvnet": {"fit.steps": 10_600},
+    "efficientpose": {"fit.steps": 13_900},
+    "aae": {"fit.steps": 9400, "detector.fit.steps": 9800},
 }
 PHOTOS_ALONE = {"samples.rendered": 0, "samples.fused": 0, "samples.real_backgrounds": 1, "samples.real": 0.9}
 UNMOVED = {"samples.roll": 0, "samples.scale": (1, 1)}
