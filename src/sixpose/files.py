@@ -2,16 +2,21 @@
 
 import json
 import os
+import re
+import shutil
 import tempfile
 import uuid
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from sixpose.errors import SixposeError, describe
 
 PathLike = str | os.PathLike[str]
+CANNOT_WRITE = ": cannot write: "
+"""In an error, between the path and the cause."""
 
 
 def read_bytes(path: Path) -> bytes:
@@ -48,7 +53,42 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def draft_of(path: Path) -> Path:
     """A new, hidden name beside a file or folder, with the same suffix."""
-    return path.parent / f".{path.stem[:100]}.{uuid.uuid4().hex[:8]}.tmp{path.suffix[:10]}"
+    return path.parent / f"{_hidden_name(path)}.{uuid.uuid4().hex[:8]}.tmp{path.suffix[:10]}"
+
+
+def _hidden_name(path: Path) -> str:
+    """Short enough to add to. The checksum tells apart names that begin alike."""
+    return f".{path.stem[:40]}.{zlib.crc32(os.fsencode(path.name)):08x}"
+
+
+def remove_drafts(folder: Path, of: Path | None = None) -> None:
+    """Remove the drafts in a folder, or only those of one path. No other run may be writing them."""
+    pattern = (r"\..*" if of is None else re.escape(_hidden_name(of))) + r"\.[0-9a-f]{8}\.tmp(\..*)?"
+    for draft in [each for each in folder.glob(".*") if re.fullmatch(pattern, each.name)]:
+        with suppress(OSError):
+            shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+
+
+@contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Keep other runs from a file or folder, and remove its drafts before and after. A killed run's claim lapses."""
+    from filelock import FileLock, Timeout  # Slow to import, and most commands claim nothing.
+
+    lock = path.parent / f"{_hidden_name(path)}.lock"
+    with ExitStack() as stack:
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                stack.enter_context(FileLock(lock, timeout=0))
+            except Timeout as error:
+                raise SixposeError(f"{path}: another run is writing it; wait for that, or give another path") from error
+        try:
+            remove_drafts(path.parent, path)
+            yield
+        finally:
+            remove_drafts(path.parent, path)
+            with suppress(OSError):
+                lock.unlink()  # While it is held: filelock takes no lock on a file that has lost its name.
 
 
 @contextmanager
@@ -77,13 +117,13 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise SixposeError(f"{path}: cannot write: {describe(error)}") from error
+        raise SixposeError(f"{path}{CANNOT_WRITE}{describe(error)}") from error
 
 
 def check_writable(path: Path) -> None:
     """Fail now, and not after a long run, if a file cannot be written at `path`."""
     if path.is_dir():
-        raise SixposeError(f"{path}: cannot write: it is a folder")
+        raise SixposeError(f"{path}{CANNOT_WRITE}it is a folder")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path.parent).close()

@@ -1,6 +1,5 @@
 """`sixpose adapt`."""
 
-import tempfile
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from sixpose.api.arguments import read_camera
 from sixpose.api.label import recorded
 from sixpose.data.layouts import open_dataset
 from sixpose.errors import SixposeError, needs_extra
-from sixpose.files import PathLike, check_writable, read_bytes, refuse_overwriting, write_bytes
+from sixpose.files import PathLike, check_writable, claimed, draft_of, read_bytes, refuse_overwriting, write_bytes
 from sixpose.geometry import Camera
 from sixpose.methods.adapting import FEWEST_FRAMES, finds_again, write_own_labels
 from sixpose.methods.estimator import Estimator, load
@@ -79,8 +78,9 @@ def adapt(
     with needs_extra("train"):
         from sixpose.methods.job import Job
 
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, draft = Path(scratch) / "footage", Path(scratch) / "adapted.sixpose"
+    with claimed(out):
+        scratch = draft_of(out)  # So it is removed when this run ends, or after a kill by the next.
+        folder, draft = scratch / "footage", scratch / "adapted.sixpose"
         deadline = started + SEARCH_SHARE * 60 * (budget.minutes or float("inf"))
         looked, counts = write_own_labels(estimator, footage, lens, folder, deadline)
         sure = {estimator.models[i].name: count for i, count in counts.items()}

@@ -8,7 +8,7 @@ from typing import Any
 
 from sixpose.api.arguments import Names, check_choice, choose_objects, split_names
 from sixpose.errors import SixposeError, needs_extra
-from sixpose.files import PathLike, check_writable, write_json
+from sixpose.files import CANNOT_WRITE, PathLike, check_writable, claimed, remove_drafts, write_json
 from sixpose.methods.base import MethodSettings, Recipe
 from sixpose.methods.registry import BUILT_IN, Method
 from sixpose.runtime.network import thread_count
@@ -95,15 +95,21 @@ def compare(
     ]
     for path in (table, Path(out) / "tables/summary.csv", Path(out) / "plots/time.svg"):
         check_writable(path)
-    with needs_extra("study"):
+    with needs_extra("study"), claimed(table):
         from sixpose.report.page import write_report
         from sixpose.study.outside import score_outside
 
+        remove_drafts(report.parent, report)
+        for name in ("scores", "tables", "plots"):
+            remove_drafts(Path(out) / name)
         outside = score_outside(plan, subjects, _named_files(results or {}))
         study = Study.joined([*_run(plan, tasks, scheduler, workers), outside])
-    if study.rows:
-        write_json(table, [row.model_dump(mode="json") for row in study.rows])
-        write_report(study, report)
+        if table.exists() and (unwritten := [each for each in study.failures if CANNOT_WRITE in each]):
+            # What a full disk leaves of a study must not take the place of a whole one.
+            raise SixposeError(f"{unwritten[0]}; {table} and the report are as they were")
+        if study.rows:
+            write_json(table, [row.model_dump(mode="json") for row in study.rows])
+            write_report(study, report)
     if study.failures:
         raise SixposeError("; ".join(study.failures) + (f"; the rest is in {report}" if study.rows else ""))
     return Comparison(study.rows, table, report)

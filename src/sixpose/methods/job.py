@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 import sixpose
-from sixpose.files import check_writable
+from sixpose.files import check_writable, claimed, remove_drafts
 from sixpose.methods.base import MethodSettings
 from sixpose.methods.estimator import Estimator
 from sixpose.methods.registry import Method
@@ -19,7 +19,7 @@ from sixpose.runtime.pytorch import export_onnx, load_weights, to_safetensors
 from sixpose.training.budget import DEFAULT_MINUTES, Budget
 from sixpose.training.data import TrainingData, mark
 from sixpose.training.layers import Backbone
-from sixpose.training.run import Run
+from sixpose.training.run import Run, remove_checkpoints
 
 MOST_VALIDATION_PASSES = 120
 """Held-out frames times networks, at most, in the error that a model is labelled with."""
@@ -60,11 +60,23 @@ class Job:
         """
         started = time.monotonic() if started is None else started
         check_writable(out)
+        with claimed(out):
+            remove_drafts(_checkpoint_folder(out))
+            if sheet is not None:
+                remove_drafts(sheet.parent, sheet)
+            return self._train(out, started, sheet)
+
+    def tidy(self, out: Path) -> None:
+        """Remove what a run left beside its model, if it was killed just after writing that."""
+        with claimed(out):
+            remove_checkpoints(_checkpoint_folder(out), self.digest)
+
+    def _train(self, out: Path, started: float, sheet: Path | None) -> Manifest:
         data, budget, training = self.data, self.budget, self.method.module("training")
         has_schedule = all(value for key, value, _ in self.settings.flattened() if key.endswith("fit.steps"))
         if budget.minutes is None and budget.steps is None and not has_schedule:
             budget = replace(budget, minutes=DEFAULT_MINUTES)
-        run = Run(budget, out.with_name(f"{out.name}.partial"), self.digest, started, str(self.method), sheet)
+        run = Run(budget, _checkpoint_folder(out), self.digest, started, str(self.method), sheet)
         networks = training.build(self.settings, data.models, pretrained=self.start is None)
         for name, weights_before in self.start.weights.items() if self.start else ():
             load_weights(networks[name], weights_before)
@@ -134,3 +146,7 @@ class Job:
             hardware=run.device.description,
             parameters=parameters,
         )
+
+
+def _checkpoint_folder(out: Path) -> Path:
+    return out.with_name(f"{out.name}.partial")

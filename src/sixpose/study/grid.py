@@ -1,6 +1,5 @@
 """One task of the study: a method on its objects, under every condition."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from sixpose.errors import SixposeError, describe
@@ -43,13 +42,15 @@ def _run(plan: Plan, task: Task) -> Study:
 
 
 def _trained(job: Job, path: Path, label: str) -> Estimator:
-    with suppress(SixposeError):
+    try:
         estimator = load(path, threads=job.budget.threads)
-        console.print(f"{label} is already trained: {path}")
-        return estimator
-    console.print(f"Training {label}")
-    job.train(path)
-    return load(path, threads=job.budget.threads)
+    except SixposeError:
+        console.print(f"Training {label}")
+        job.train(path)
+        return load(path, threads=job.budget.threads)
+    console.print(f"{label} is already trained: {path}")
+    job.tidy(path)
+    return estimator
 
 
 def _differences(method: Method, settings: MethodSettings) -> list[Difference]:

@@ -38,9 +38,9 @@ class Run:
         """Settings that were lowered to fit the budget, by key. The model file records these values."""
         self.closing_seconds = 0.0
         """Time to keep back for what follows training."""
-        self._folder, self._job = folder, job[:16]
+        self._folder, self._job = folder, job
         self._pool = ThreadPoolExecutor(self.device.threads)
-        earlier = [state.run_seconds for state in map(read_state, self._checkpoints()) if state]
+        earlier = [state.run_seconds for state in map(read_state, _checkpoints(folder, job)) if state]
         self._origin = started - max(earlier, default=0)
         torch.manual_seed(budget.seed)
 
@@ -71,15 +71,25 @@ class Run:
 
     def checkpoint(self, name: str) -> Path:
         """Where a network's checkpoint is kept."""
-        return self._folder / f"{self._job}-{name}.safetensors"
+        return self._folder / _file_name(self._job, name)
 
     def finish(self) -> None:
         """Remove this job's checkpoints, once the model is safely written."""
         self._pool.shutdown()
-        for path in [*self._checkpoints(), *self._folder.glob(f".{self._job}-*.tmp*")]:
-            path.unlink(missing_ok=True)
-        with suppress(OSError):
-            self._folder.rmdir()
+        remove_checkpoints(self._folder, self._job)
 
-    def _checkpoints(self) -> list[Path]:
-        return list(self._folder.glob(f"{self._job}-*.safetensors"))
+
+def remove_checkpoints(folder: Path, job: str) -> None:
+    """Remove a job's checkpoints, and their folder unless it holds another's."""
+    for path in _checkpoints(folder, job):
+        path.unlink(missing_ok=True)
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _checkpoints(folder: Path, job: str) -> list[Path]:
+    return list(folder.glob(_file_name(job, "*")))
+
+
+def _file_name(job: str, network: str) -> str:
+    return f"{job[:16]}-{network}.safetensors"
