@@ -1,5 +1,6 @@
 """The error that users see."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -31,7 +32,18 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise SixposeError(f'this needs {error.name}; in a clone of sixpose, run: pip install ".[{extra}]"') from error
+        raise SixposeError(
+            f"this needs {error.name}, of the extra sixpose[{extra}]; run: pip install {_requirements(extra)}"
+        ) from error
+
+
+def _requirements(extra: str) -> str:
+    """An extra's own packages, since no index has sixpose, and the wheel or clone that it came from may be gone."""
+    from importlib import metadata  # Slow to import.
+
+    lines = [line for installed in metadata.distributions(name="sixpose") for line in installed.requires or ()]
+    wanted = (line.partition(";")[0].strip() for line in lines if re.search(f"extra == ['\"]{extra}['\"]", line))
+    return " ".join(f'"{each}"' for each in dict.fromkeys(wanted)) or f'".[{extra}]"'
 
 
 @contextmanager
