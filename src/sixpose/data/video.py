@@ -21,7 +21,7 @@ COUNTED = (".mp4", ".m4v", ".mov", ".avi")
 
 # Failures are reported here, in one line.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # Silent. OpenCV 4.11, the last for NumPy 1, has it in cv2 itself.
 
 
 class Video:
