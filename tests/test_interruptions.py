@@ -5,12 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from bop_samples import brick, make_dataset, refused
 
 import sixpose
-from sixpose.files import claimed, draft_of, write_bytes, writing
+from sixpose.files import claimed, draft_of, replace_folder, write_bytes, writing
 from sixpose.geometry import Annotation, Pose
 
 HOLDER = """
@@ -63,6 +64,23 @@ def test_a_claim_leaves_alone_what_has_a_like_name(tmp_path, stem):
         with claimed(tmp_path / f"{stem}2"):
             abandon(tmp_path / f"{stem}2")
         assert hidden(tmp_path) == before
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_a_folder_is_never_lost_while_it_is_replaced(tmp_path, monkeypatch, can_exchange):
+    out, draft, rename = tmp_path / "out", tmp_path / "draft", Path.rename
+    write_bytes(out / "earlier", b"")
+    write_bytes(draft / "new", b"")
+    if can_exchange and sys.platform == "linux":
+        monkeypatch.delattr(Path, "rename")
+    else:
+        monkeypatch.setattr("sixpose.files._exchanged", lambda *_: False)
+        with monkeypatch.context() as patch, refused(out, "no space left"):
+            patch.setattr(Path, "rename", lambda path, to: fill_disk(to) if path == draft else rename(path, to))
+            replace_folder(draft, out)
+        assert (out / "earlier").exists()
+    replace_folder(draft, out)
+    assert set(tmp_path.rglob("*")) == {out, out / "new"}
 
 
 def test_convert_is_kept_off_and_removes_the_draft_of_a_killed_run(tmp_path):

@@ -1,9 +1,11 @@
 """Reading with clear errors, and writing that never leaves half a file."""
 
+import ctypes
 import json
 import os
 import re
 import shutil
+import sys
 import tempfile
 import uuid
 import zlib
@@ -104,6 +106,28 @@ def drafted(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def replace_folder(draft: Path, path: Path) -> None:
+    """Put a folder in the place of `path`, and remove the one that was there."""
+    if not path.exists():
+        draft.rename(path)
+    elif _exchanged(draft, path):
+        shutil.rmtree(draft, ignore_errors=True)
+    else:
+        old = draft_of(path)
+        try:
+            path.rename(old)
+            draft.rename(path)
+        finally:
+            shutil.rmtree(old, ignore_errors=True) if path.exists() else old.rename(path)
+
+
+def _exchanged(first: Path, second: Path) -> bool:
+    """Swap two names in one step, so that no kill falls between two renames. Most of Linux's local disks can."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    at_fdcwd, rename_exchange = -100, 2
+    return rename is not None and rename(at_fdcwd, bytes(first), at_fdcwd, bytes(second), rename_exchange) == 0
 
 
 def write_json(path: Path, value: Any) -> None:

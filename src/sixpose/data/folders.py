@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sixpose.errors import SixposeError
-from sixpose.files import draft_of, write_bytes, writing
+from sixpose.files import draft_of, replace_folder, write_bytes, writing
 
 SEAL = ".sixpose-written"
 """A digest of the folder as it was written, by which it is known to hold nothing of the user's."""
@@ -28,7 +28,7 @@ def new_folder(path: Path, command: str, *inputs: object) -> Iterator[Path]:
         if each.resolve().is_relative_to(path.resolve()):
             raise SixposeError(f"{path}: writing there would overwrite {each}; name a new folder")
     target = path.resolve()
-    draft, old = draft_of(target), draft_of(target)
+    draft = draft_of(target)
     try:
         with writing(path):
             draft.mkdir(parents=True)
@@ -36,10 +36,7 @@ def new_folder(path: Path, command: str, *inputs: object) -> Iterator[Path]:
         write_bytes(draft / SEAL, _seal(draft, command))
         _check_replaceable(path, command)
         with writing(path):
-            if target.exists():
-                target.rename(old)
-            draft.rename(target)
-        shutil.rmtree(old, ignore_errors=True)
+            replace_folder(draft, target)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
