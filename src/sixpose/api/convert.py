@@ -13,7 +13,7 @@ from sixpose.data.folders import new_folder
 from sixpose.data.layouts import open_dataset
 from sixpose.data.masks import visible_labels
 from sixpose.errors import SixposeError
-from sixpose.files import PathLike, claimed, read_bytes, write_bytes, write_json
+from sixpose.files import PathLike, read_bytes, write_bytes, write_json
 from sixpose.geometry import Frame
 from sixpose.progress import console, progress_bar
 
@@ -33,11 +33,7 @@ def convert(source: PathLike, out: PathLike) -> dict[str, int]:
     if "test" in splits:
         splits["test"] = [frame for frame in splits["test"] if (frame.scene_id, frame.image_id) not in dataset.lent]
     models, total, done = {i: dataset.model(i) for i in dataset.object_ids}, sum(map(len, splits.values())), 0
-    with (
-        claimed(Path(out).resolve()),
-        new_folder(Path(out), "convert", source) as folder,
-        progress_bar("converting") as show,
-    ):
+    with new_folder(Path(out), "convert", source) as folder, progress_bar("converting") as show:
 
         def images(frames: Iterator[Frame]) -> Iterator[LabelledImage]:
             nonlocal done
