@@ -9,7 +9,7 @@ import sys
 import tempfile
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -47,8 +47,15 @@ def read_json(path: Path) -> Any:
 
 def write_bytes(path: Path, content: bytes) -> None:
     """Write a file whole or not at all, making its folder if need be."""
+    with file_writer(path) as write:
+        write(content)
+
+
+@contextmanager
+def file_writer(path: Path) -> Iterator[Callable[[bytes], object]]:
+    """Give a function that adds to a file, which appears whole when the block ends well."""
     with drafted(path) as draft, writing(path), draft.open("wb") as file:
-        file.write(content)
+        yield file.write
         file.flush()
         os.fsync(file.fileno())
 

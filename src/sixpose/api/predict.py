@@ -13,7 +13,7 @@ import numpy as np
 from sixpose.api.arguments import read_camera
 from sixpose.data.footage import Footage, Shot
 from sixpose.data.images import write_image
-from sixpose.data.results import Result, write_results
+from sixpose.data.results import Result, results_writer
 from sixpose.data.video import CODECS, USUAL_RATE, video_writer
 from sixpose.draw.overlay import draw_estimates
 from sixpose.errors import SixposeError, about_file
@@ -82,9 +82,9 @@ def predict(
     find = Tracker(estimator, lens).update if tracked else partial(estimator.predict, camera=lens)
 
     def run() -> Generator[Prediction, None, None]:
-        rows: list[Result] = []
         started = False
         with outputs:
+            write = None if results is None else outputs.enter_context(results_writer(Path(results)))
             try:
                 with suppress(GeneratorExit):
                     for shot in footage.shots():
@@ -92,11 +92,9 @@ def predict(
                         with about_file(shot.origin):
                             poses = find(shot.image)
                         seconds, sized = time.perf_counter() - began, lens.for_image(shot.image)
-                        if results is not None:
-                            rows += [
-                                Result(footage.scene_id, shot.number, e.object_id, e.score, e.pose, seconds)
-                                for e in poses
-                            ]
+                        if write is not None:
+                            frame = footage.scene_id, shot.number
+                            write(Result(*frame, each.object_id, each.score, each.pose, seconds) for each in poses)
                         if save is not None:
                             draw_estimates(shot.image, poses, estimator.models, sized)
                             save(shot, shot.image)
@@ -106,13 +104,7 @@ def predict(
                 # One or the other is how a live camera's run ends, and it cannot be run again.
                 if isinstance(error, KeyboardInterrupt) or (footage.video and footage.video.is_live and started):
                     outputs.close()
-                    finish(rows)
                 raise
-        finish(rows)
-
-    def finish(rows: list[Result]) -> None:
-        if results is not None:
-            write_results(Path(results), rows)
 
     return run()
 

@@ -1,15 +1,17 @@
 """Estimated poses in BOP's CSV format."""
 
 import csv
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from sixpose.errors import SixposeError
-from sixpose.files import read_text, write_bytes
+from sixpose.files import file_writer, read_text
 from sixpose.geometry import Pose
 
 MAX_BYTES = 500_000_000
@@ -20,6 +22,8 @@ _ALIASES = {"imageid": "im_id", "objectid": "obj_id"}
 _DELIMITERS = ",;\t|"
 _HEADER_LINES = 50
 """How far down the header may be."""
+_ID = re.compile(r"\d{1,18}(\.00?)?")
+"""Data frames write 7 as 7.0, but 7.000 may be seven thousand."""
 _LARGEST = 1e30
 """No number is larger, so that squared distances stay finite."""
 
@@ -40,13 +44,22 @@ class Result:
 
 def write_results(path: Path, results: Iterable[Result]) -> None:
     """Write a results file, translations in mm. A pose that is not finite is a miss, and gets no row."""
-    lines = [",".join(_COLUMNS)]
-    for result in results:
-        if result.pose.is_finite:
-            numbers = (result.score, result.pose.R, result.pose.t, result.seconds)
-            cells = ",".join(" ".join(map(repr, np.ravel(values).tolist())) for values in numbers)
-            lines.append(f"{result.scene_id},{result.image_id},{result.object_id},{cells}")
-    write_bytes(path, "\n".join(lines).encode() + b"\n")
+    with results_writer(path) as write:
+        write(results)
+
+
+@contextmanager
+def results_writer(path: Path) -> Iterator[Callable[[Iterable[Result]], None]]:
+    """Give a function that adds rows to a results file, which appears when the block ends well."""
+    with file_writer(path) as write:
+        write(",".join(_COLUMNS).encode() + b"\n")
+        yield lambda results: write("".join(_line(each) for each in results if each.pose.is_finite).encode())
+
+
+def _line(result: Result) -> str:
+    numbers = (result.score, result.pose.R, result.pose.t, result.seconds)
+    cells = ",".join(" ".join(map(repr, np.ravel(values).tolist())) for values in numbers)
+    return f"{result.scene_id},{result.image_id},{result.object_id},{cells}\n"
 
 
 def read_results(path: Path) -> list[Result]:
@@ -60,7 +73,7 @@ def read_results(path: Path) -> list[Result]:
         try:
             cells = _split(line, delimiter)
             comment = line.startswith("#") and len(cells) < 6  # A whole row may start with "#N/A".
-            if any(cells) and not comment and _column_names(cells) != names:
+            if any(cells) and not comment and (any(map(str.isdigit, cells)) or _column_names(cells) != names):
                 results.append(_parse_row(names, cells))
         except (ValueError, csv.Error) as error:
             raise SixposeError(f"{path}: line {number}: {error}") from error
@@ -117,8 +130,7 @@ def _parse_row(names: list[str], cells: list[str]) -> Result:
 
 
 def _parse_id(name: str, cell: str) -> int:
-    # "7.0" is how data frames write 7, but "7.000" may be seven thousand.
-    if not re.fullmatch(r"\d{1,18}(\.00?)?", cell):
+    if not _ID.fullmatch(cell):
         raise ValueError(f"{name} must be a whole number in plain digits, not {cell[:40]!r}")
     return int(cell.partition(".")[0])
 
@@ -130,10 +142,10 @@ def _parse_numbers(name: str, cell: str, count: int) -> list[float]:
     if len(words) != count:
         words = text.replace(",", ".").split()
     try:
-        numbers = [float(word) for word in words]
+        numbers = list(map(float, words))
     except ValueError:
         numbers = []
-    if len(numbers) != count or not all(abs(number) < _LARGEST for number in numbers):
+    if len(numbers) != count or not math.hypot(*numbers) < _LARGEST:
         wanted = "a finite number" if count == 1 else f"{count} finite numbers"
         raise ValueError(f"{name} must be {wanted}, not {cell[:40] + '...' * (len(cell) > 40)!r}")
     return numbers
