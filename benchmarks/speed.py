@@ -3,12 +3,14 @@
     python benchmarks/speed.py DATASET OBJECT [MODEL.sixpose ...]
 
 Rendering is set against OpenCV filling the same triangles, which gives a mask and nothing else. Voting is set
-against the same votes in NumPy. Each model is set against itself in eager PyTorch. Run it on idle cores.
+against the same votes in NumPy. Each model is set against itself in eager PyTorch, PVNet with those votes; the other
+two solvers are plain NumPy already. Run it on idle cores.
 """
 
 import argparse
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,7 +23,8 @@ from sixpose.data.layouts import open_dataset
 from sixpose.geometry import Camera, Pose
 from sixpose.geometry.pnp import solve_pnp
 from sixpose.geometry.rotations import random_rotation
-from sixpose.imaging.warps import cell_centres
+from sixpose.imaging.warps import cell_centres, pad_to_multiple, refocus
+from sixpose.methods.estimator import Estimator
 from sixpose.methods.pvnet.settings import Settings, recipe
 from sixpose.methods.pvnet.targets import choose_keypoints, field_targets
 from sixpose.methods.pvnet.voting import vote
@@ -100,11 +103,22 @@ def time_voting(data: TrainingData, name: str, count: int) -> None:
     race(f"Voting and PnP, `{name}` recipe", ours, baseline, fields)
 
 
+def plain_pvnet(eager: Estimator, frame: tuple[np.ndarray, Camera]) -> object:
+    """One copy, by votes in NumPy and OpenCV's PnP."""
+    [(_, network, working, keypoints)], settings = eager.solver._objects, eager.settings
+    picture, camera = refocus(*frame, working)
+    [logits], [field] = network(pad_to_multiple(picture, 32)[None])
+    mask = logits[1] > logits[0]
+    pixels = cell_centres(mask.shape, settings.stride)[mask].T
+    votes = plain_votes(pixels, field[:, mask].reshape(len(keypoints), 2, -1), settings)
+    return cv2.solvePnP(keypoints, votes.astype(float), camera.K, None)
+
+
 def time_model(data: TrainingData, path: Path) -> None:
     ours, eager = sixpose.load(path), sixpose.load(path, runtime="torch")
     frames = [(read_image(frame.path), frame.camera) for frame in data.own_frames[:40]]
-    label = f"Frame to poses, {ours.manifest.method}"
-    race(label, lambda frame: ours.predict(*frame), lambda frame: eager.predict(*frame), frames)
+    plain = partial(plain_pvnet, eager) if ours.manifest.method == "pvnet" else lambda frame: eager.predict(*frame)
+    race(f"Frame to poses, {ours.manifest.method}", lambda frame: ours.predict(*frame), plain, frames)
 
 
 def main() -> None:
