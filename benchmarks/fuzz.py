@@ -13,6 +13,7 @@ import os
 import random
 import resource
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -23,7 +24,7 @@ from pathlib import Path
 import atheris
 
 MOST_SECONDS, MOST_MEMORY = 10, 4 << 30
-"""For one input; and of address space, so that a huge array is a fault even if it is never filled."""
+"""Of processor time for one input; and of address space, so that a huge array is a fault even if it is never filled."""
 WATCHED = ("sixpose.data.", "sixpose.geometry.calibration", "sixpose.runtime.", "sixpose.yaml_text", "sixpose.limits")
 
 
@@ -50,10 +51,14 @@ def main() -> None:
                     atheris.instrument_func(function)
         end = time.process_time() + arguments.seconds
 
+        def too_slow(*_: object) -> None:
+            raise KeyboardInterrupt("too slow")  # The parsers turn any Exception into a refusal.
+
         def one(data: bytes) -> None:
+            signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS)
             try:
                 counts["read" if check(samples[sum(data[:1]) % len(samples)], data[1:]) else "refused"] += 1
-            except Exception as error:
+            except (Exception, KeyboardInterrupt) as error:
                 counts["faults"] += 1
                 where = traceback.extract_tb(error.__traceback__)[-1]
                 if (kind := (where.filename, where.lineno, str(error)[:20])) not in faults:
@@ -67,13 +72,19 @@ def main() -> None:
 
         def mutate(data: bytes, most: int, seed: int) -> bytes:
             rng = random.Random(seed)
-            return (data[:1] + damaged(data[1:], rng))[:most] if rng.random() < 0.5 else atheris.Mutate(data, most)
+            if (draw := rng.random()) < 0.4:  # Afresh, so that many inputs get past the first check.
+                index = rng.randrange(len(samples))
+                return (bytes([index]) + damaged(samples[index].content, rng))[:most]
+            return (data[:1] + damaged(data[1:], rng))[:most] if draw < 0.6 else atheris.Mutate(data, most)
 
+        signal.signal(signal.SIGVTALRM, too_slow)
         resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
         longest = 10_000 + max(len(sample.content) for sample in samples)
-        flags = {"timeout": MOST_SECONDS, "seed": arguments.seed, "max_len": longest, "verbosity": 0}
+        flags = {"seed": arguments.seed, "max_len": longest, "verbosity": 0}
         flags |= {"artifact_prefix": f"{arguments.out}/", "mutate_depth": 2}
-        atheris.Setup(["fuzz", corpus, *(f"-{key}={value}" for key, value in flags.items())], one, custom_mutator=mutate)
+        atheris.Setup(
+            ["fuzz", corpus, *(f"-{key}={value}" for key, value in flags.items())], one, custom_mutator=mutate
+        )
         atheris.Fuzz()
 
 

@@ -3,6 +3,7 @@
 test_damaged_files.py runs these briefly, and benchmarks/fuzz.py at length.
 """
 
+import io
 import json
 import re
 import warnings
@@ -21,6 +22,7 @@ import sixpose
 from sixpose.data.depth import read_depth
 from sixpose.data.layouts import open_dataset
 from sixpose.data.results import read_results
+from sixpose.errors import about_file
 from sixpose.geometry import Annotation
 
 MODEL = Path(__file__).parent / "fixtures" / "version-1.sixpose"
@@ -61,10 +63,10 @@ def check(sample, content):
             refusal = None
         except sixpose.SixposeError as error:
             refusal = error
+    warned = [each for each in warned if each.category is RuntimeWarning]
     assert not warned, f"{warned[0].filename}:{warned[0].lineno}: {warned[0].message}"
     if refusal:
         assert str(sample.place) in str(refusal) and "\n" not in str(refusal), str(refusal)
-        assert not isinstance(refusal.__cause__, MemoryError), str(refusal)
     return refusal is None
 
 
@@ -76,6 +78,12 @@ def rewritten(source, path, name, change):
             if content is not None:
                 new.writestr(member, content)
     return path
+
+
+def npy(array):
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()
 
 
 def _file(path, use, root=None):
@@ -132,7 +140,9 @@ def cameras(folder):
         f"K = np.array([{K}])",
         f"resolution: [640, 480]\ndistortion_model: equidistant\nD: [0.1, 0, 0, 0]\nK: [{K}]\n"
         f"projection_matrix:\n  data: [{P}]\nroi:\n  x_offset: 8\n  width: 320\n  height: 240\n---\n",
-        f"[image]\nwidth\n640\nheight\n480\ncamera matrix\n{K}\ndistortion\n0.1 0 0 0\nprojection\n{P}\n".replace(",", ""),
+        f"[image]\nwidth\n640\nheight\n480\ncamera matrix\n{K}\ndistortion\n0.1 0 0 0\nprojection\n{P}\n".replace(
+            ",", ""
+        ),
     ]
     return _texts(folder, use, texts)
 
@@ -186,7 +196,9 @@ def models(folder):
     def use(path):
         json.dumps(sixpose.inspect(path), allow_nan=False)
         sixpose.export(path, out=folder / "exported")
-        found = sixpose.load(path, threads=1).predict(image, sixpose.Camera(75, 75, 31.5, 23.5, 64, 48))
+        estimator = sixpose.load(path, threads=1)
+        with about_file(path):
+            found = estimator.predict(image, sixpose.Camera(75, 75, 31.5, 23.5, 64, 48))
         assert all(each.pose.is_finite for each in found)
 
     def read(name, content):

@@ -4,7 +4,7 @@ import pytest
 from bop_samples import refused
 from PIL import Image
 
-from sixpose.data import images
+from sixpose import limits
 from sixpose.data.images import image_size, list_images, read_image, write_image
 
 RGB = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
@@ -70,7 +70,7 @@ def test_other_refusals(tmp_path, monkeypatch):
     with refused(tmp_path / "a.tif", "floating-point"):
         read_image(tmp_path / "a.tif")
     write_image(tmp_path / "a.png", RGB)
-    monkeypatch.setattr(images, "MAX_PIXELS", 24 * 32 - 1)
+    monkeypatch.setattr(limits, "MAX_PIXELS", 24 * 32 - 1)
     with refused(tmp_path / "a.png", "limit"):
         read_image(tmp_path / "a.png")
 

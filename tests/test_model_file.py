@@ -1,10 +1,7 @@
-import io
-import json
-import zipfile
-
 import numpy as np
 import pytest
 from bop_samples import refused
+from parser_samples import npy, rewritten
 
 import sixpose
 from sixpose.data.images import read_image
@@ -15,21 +12,6 @@ from sixpose.metrics.errors import add
 from sixpose.runtime.model_file import read_model
 
 methods = pytest.mark.parametrize("method", BUILT_IN)
-
-
-def rewritten(source, path, name, change):
-    with zipfile.ZipFile(source) as old, zipfile.ZipFile(path, "w") as new:
-        for member in old.namelist():
-            content = change(old.read(member)) if member.startswith(name) else old.read(member)
-            if content is not None:
-                new.writestr(member, content)
-    return path
-
-
-def npy(array):
-    buffer = io.BytesIO()
-    np.save(buffer, array)
-    return buffer.getvalue()
 
 
 def test_onnx_runtime_gives_pytorchs_maps_for_a_batch_of_crops(toy_models):
@@ -97,14 +79,6 @@ def test_a_flipped_bit_is_noticed(toy_models, tmp_path):
     content[len(content) // 4] ^= 1
     (path := tmp_path / "bad.sixpose").write_bytes(content)
     with refused(path, "damaged"):
-        sixpose.load(path)
-
-
-def test_a_newer_format_asks_for_an_upgrade(toy_models, tmp_path):
-    path = rewritten(
-        toy_models["aae"], tmp_path / "new.sixpose", "manifest", lambda _: json.dumps({"format_version": 2})
-    )
-    with refused(path, "upgrade"):
         sixpose.load(path)
 
 

@@ -12,6 +12,7 @@ from part_samples import CAMERA, as_model, bracket, cylinder, saved, solid, step
 from scipy.spatial.distance import pdist
 
 import sixpose
+from sixpose import limits
 from sixpose.api.parts import read_distance, read_parts
 from sixpose.data import meshes
 from sixpose.data.images import read_image
@@ -122,8 +123,8 @@ def test_a_size_that_suggests_other_units_is_refused(tmp_path):
 
 def test_meshes_past_the_limits_are_refused(tmp_path, monkeypatch):
     path = saved(bracket(), tmp_path / "part.stl")
-    for limit in ("MAX_FACES", "MAX_BYTES"):
-        monkeypatch.setattr(meshes, limit, 10)
+    for home, limit in ((limits, "MAX_FACES"), (meshes, "MAX_BYTES")):
+        monkeypatch.setattr(home, limit, 10)
         with refused(path, "limit"):
             read(path)
 

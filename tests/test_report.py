@@ -246,6 +246,16 @@ def test_tables_and_plots_are_files_too(tmp_path):
     assert all("51.0" in path.read_text() for path in tmp_path.glob("tables/accuracy.*"))
 
 
+@pytest.mark.filterwarnings("error")
+def test_control_characters_in_a_name_start_no_row_and_break_no_file(tmp_path):
+    name = "\t@猫\r=1+1\x00\x1b\n\n%"
+    write_report(study([row(method=name, object=name)]), tmp_path / "report.html")
+    lines = csv.reader((tmp_path / "tables/accuracy.csv").read_text().splitlines())
+    assert [line[:2] for line in lines] == [["Object", "'@猫 =1+1 %"], ["'@猫 =1+1 %", "50.0"]]
+    assert r"@猫 =1+1 \% & 50.0" in (tmp_path / "tables/accuracy.tex").read_text()
+    assert "@猫 =1+1 %" in ElementTree.parse(tmp_path / "plots/time.svg").getroot().itertext()
+
+
 def test_a_mean_with_an_unpublished_object_has_no_published_figure(show):
     page = show(study([row(0.5), row(0.3, object="duck", object_id=20, linemod=False)]))
     assert figures(page, "#accuracy")[-1] == ["Mean", "40.0", "–"]

@@ -27,12 +27,16 @@ def export(model: PathLike, *, out: PathLike) -> list[Path]:
     """
     content = read_model(Path(model))
     manifest = content.manifest
-    meanings = getattr(Method.named(manifest.method).module("settings"), "MEANINGS", {})
-    graphs, arrays = {}, {}
+    with reading_model(Path(model)):
+        settings = Method.named(manifest.method).module("settings")
+        settings.Settings(**manifest.settings)
+        ends = {name: describe_graph(graph) for name, graph in content.graphs.items()}
+        if any(len(set(map(_plain, names))) < len(names) for names in (content.graphs, content.arrays)):
+            raise ValueError("two of its members would go to one file")
+    meanings, graphs, arrays = getattr(settings, "MEANINGS", {}), {}, {}
     with new_folder(Path(out), "export", model) as folder:
         for name, graph in content.graphs.items():
-            with reading_model(Path(model)):
-                inputs, outputs = describe_graph(graph)
+            inputs, outputs = ends[name]
             own = meanings.get(name.partition("-")[0], {})
             graphs[name] = {
                 "file": f"{_plain(name)}.onnx",

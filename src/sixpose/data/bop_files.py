@@ -5,14 +5,19 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
 
 import numpy as np
-from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError, model_validator
 
 from sixpose.errors import SixposeError, describe
 from sixpose.files import read_json
+from sixpose.limits import LARGEST, LARGEST_ID, MAX_PIXELS, check_bytes
 
 Content = TypeVar("Content")
 
-Number = Annotated[float, Field(allow_inf_nan=False)]
+MAX_BYTES = 500_000_000
+"""The largest JSON or YAML file of a dataset."""
+
+Id = Annotated[int, Field(ge=0, lt=LARGEST_ID)]
+Number = Annotated[float, Field(allow_inf_nan=False, gt=-LARGEST, lt=LARGEST)]
 Vector = Annotated[list[Number], Field(min_length=3, max_length=3)]
 Box = Annotated[list[Number], Field(min_length=4, max_length=4)]
 Matrix3 = Annotated[list[Number], Field(min_length=9, max_length=9)]
@@ -45,7 +50,7 @@ class Symmetries(BaseModel):
 class ModelInfo(Symmetries):
     """An object in `models_info.json`. `name`, `symmetric` and `up` are this package's additions."""
 
-    diameter: Annotated[Number, Field(gt=0)]
+    diameter: Annotated[Number, Field(gt=1 / LARGEST)]
     name: str | None = None
     symmetric: bool | None = None
     up: Vector = [0, 0, 1]
@@ -56,6 +61,12 @@ class ImageSize(BaseModel):
 
     width: NonNegativeInt = 0
     height: NonNegativeInt = 0
+
+    @model_validator(mode="after")
+    def _within_limit(self) -> "ImageSize":
+        if max(self.width, 1) * max(self.height, 1) > MAX_PIXELS:
+            raise ValueError(f"width × height is larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+        return self
 
 
 class SceneCamera(ImageSize):
@@ -68,7 +79,7 @@ class SceneCamera(ImageSize):
 class Truth(BaseModel):
     """An instance in `scene_gt.json`."""
 
-    obj_id: NonNegativeInt
+    obj_id: Id
     cam_R_m2c: Matrix3
     cam_t_m2c: Vector
 
@@ -91,6 +102,7 @@ class TargetEntry(BaseModel):
 
 def read_checked(path: Path, shape: type[Content]) -> Content:
     """The content of a JSON file, which must have the given type."""
+    check_bytes(path, MAX_BYTES, "a JSON file")
     return checked(path, read_json(path), shape)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sixpose.data.bop_files import ImageSize, SceneCamera, Truth, TruthInfo, box_from_bop, read_checked
+from sixpose.data.bop_files import Id, ImageSize, SceneCamera, Truth, TruthInfo, box_from_bop, read_checked
 from sixpose.data.images import image_size, list_images
 from sixpose.errors import SixposeError
 from sixpose.geometry import Annotation, Camera, Frame, Pose
@@ -16,7 +16,7 @@ def read_scene(folder: Path) -> list[Frame]:
     """The frames of `DATASET/SPLIT/SCENE`, by image id. Scoring needs no images, so they may be absent."""
     sensor = _sensor(folder)
     cameras_path = folder / f"scene_camera{sensor}.json"
-    cameras = read_checked(cameras_path, dict[int, SceneCamera])
+    cameras = read_checked(cameras_path, dict[Id, SceneCamera])
     annotations = _read_annotations(folder, sensor)
     if lacking := annotations.keys() - cameras.keys():
         raise SixposeError(f"{cameras_path}: no camera for image {min(lacking)}, which scene_gt.json lists")

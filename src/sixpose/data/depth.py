@@ -13,7 +13,7 @@ def read_depth(path: Path, scale: float) -> np.ndarray:
     if path.suffix.lower() == ".dpt":
         content = read_bytes(path)
         rows, columns = (int.from_bytes(content[i : i + 4], "little") for i in (0, 4))
-        if len(content) != 8 + 2 * rows * columns:
+        if len(content) != 8 + 2 * rows * columns or not rows * columns:
             raise SixposeError(f"{path}: truncated, or not a LineMOD depth file")
         values = np.frombuffer(content, "<u2", offset=8).reshape(rows, columns)
     else:

@@ -15,9 +15,7 @@ from PIL import Image, UnidentifiedImageError
 
 from sixpose.errors import SixposeError, describe
 from sixpose.files import write_bytes
-
-MAX_PIXELS = 80_000_000
-"""The largest image that is read."""
+from sixpose.limits import MAX_PIXELS, check_pixels
 
 FORMATS = {
     ".bmp": "BMP",
@@ -93,16 +91,14 @@ def _natural_order(path: Path) -> tuple[list[int | str], str]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
-    too_large = f"{path}: larger than the limit of {MAX_PIXELS // 10**6} megapixels"
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="PIL")  # About metadata and alpha, which are not used.
             with Image.open(path, formats=list(FORMATS.values())) as image:
-                if image.width * image.height > MAX_PIXELS:
-                    raise SixposeError(too_large)
+                check_pixels(path, *image.size)
                 yield image
     except Image.DecompressionBombError as error:
-        raise SixposeError(too_large) from error
+        raise SixposeError(f"{path}: larger than the limit of {MAX_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
         raise SixposeError(f"{path}: damaged, or not a JPEG, PNG, TIFF, BMP, WebP or PPM image") from error
     except (OSError, SyntaxError, ValueError) as error:

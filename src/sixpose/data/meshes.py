@@ -17,9 +17,10 @@ from sixpose.errors import SixposeError, describe, needs_extra
 from sixpose.files import read_bytes, write_bytes
 from sixpose.geometry import ObjectModel
 from sixpose.geometry.object_model import diameter_of
+from sixpose.limits import LARGEST, check_bytes, check_faces, check_pixels
 
-MAX_BYTES, MAX_FACES = 600_000_000, 3_000_000
-"""The largest mesh file that is read, and the most triangles."""
+MAX_BYTES = 600_000_000
+"""The largest mesh file that is read."""
 STEP = (".step", ".stp")
 FORMATS = (".ply", ".obj", ".stl", ".off", ".glb", ".gltf", *STEP)
 
@@ -33,21 +34,20 @@ def read_mesh(
     merged nor reordered, since ADD averages over them. Only a texture's seams split them, if the file gives
     texture coordinates for the corners of faces. Without `colours` it is bare, and needs no other file.
     """
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise SixposeError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB for a mesh")
+    check_bytes(path, MAX_BYTES, "a mesh")
     content = read_bytes(path)
     if not content:
         raise SixposeError(f"{path}: the file is empty")
+    check_faces(path, _stated_faces(path.suffix.lower(), content))
     plain = mending.bare_triangles(content) if path.suffix.lower() == ".ply" else None
     if plain is None:
         mesh, header = _parse(path, content, colours)
     vertices, faces = plain or (np.asarray(mesh.vertices), np.asarray(mesh.faces))
     if not len(faces):
         raise SixposeError(f"{path}: no faces; the file is truncated, or is not a surface mesh")
-    if len(faces) > MAX_FACES:
-        raise SixposeError(f"{path}: {len(faces):,} triangles, and the limit is {MAX_FACES:,}; decimate the mesh")
-    if not np.isfinite(vertices).all():
-        raise SixposeError(f"{path}: vertex {np.argmin(np.isfinite(vertices).all(axis=1))} is not finite")
+    check_faces(path, len(faces))
+    if not (finite := (np.abs(vertices) < LARGEST).all(axis=1)).all():
+        raise SixposeError(f"{path}: vertex {np.argmin(finite)} is not finite")
     if (strays := faces[(faces < 0) | (faces >= len(vertices))]).size:
         raise SixposeError(f"{path}: a face uses vertex {strays[0]}, but there are {len(vertices)} vertices")
     if not np.ptp(vertices, axis=0).any():
@@ -85,6 +85,29 @@ def _row_bytes(values: np.ndarray, dtype: str) -> np.ndarray:
     return np.ascontiguousarray(values, dtype).view(np.uint8)
 
 
+def _stated_faces(suffix: str, content: bytes) -> int:
+    """No more than the triangles of a whole file, found without parsing it."""
+    if suffix == ".stl":
+        count = int.from_bytes(content[80:84], "little")
+        return count if len(content) >= 84 + 50 * count else content.count(b"endfacet")
+    if suffix == ".obj":
+        return content.count(b"\nf ")
+    stated = re.search(rb"(?m)^(?:element face|\w*OFF\s+\d+)[ \t]+(\d{1,18})\s", content[:4096])
+    return int(stated[1]) if stated else 0
+
+
+def _check_scene(path: Path, scene: Any) -> None:
+    """Before parts are copied to each of their places, and textures are decoded."""
+    import trimesh
+
+    placed = [scene.geometry[scene.graph[node][1]] for node in scene.graph.nodes_geometry]
+    meshes = [part for part in placed if isinstance(part, trimesh.Trimesh)]
+    check_faces(path, sum(len(part.faces) for part in meshes))
+    for image in filter(None, (_texture(part.visual) for part in meshes)):
+        check_pixels(path, *image.size)
+        image.load()
+
+
 def _parse(path: Path, content: bytes, textures: bool) -> tuple[Any, bytes]:
     """A file's mesh, and its header if it is a PLY."""
     import trimesh  # Slow to import, and predicting does without it.
@@ -113,9 +136,12 @@ def _parse(path: Path, content: bytes, textures: bool) -> tuple[Any, bytes]:
                 fix_texture=b" texcoord" in header,
                 skip_materials=bool(header) or not textures,  # trimesh only logs that a PLY's texture is missing.
             )
+            _check_scene(path, scene)
             parts = list(scene.geometry.values()) if header else scene.dump()
             mesh = _joined([part for part in parts if isinstance(part, trimesh.Trimesh)], kind)
     except Exception as error:  # trimesh's parsers raise whatever the damage happens to cause.
+        if isinstance(error, SixposeError) and str(path) in str(error):
+            raise
         raise SixposeError(f"{path}: truncated or damaged mesh: {describe(error)}") from error
     if materials.missing:
         raise SixposeError(f"{path}: its texture {materials.missing[0]} is missing; put it beside it, or give --color")

@@ -9,6 +9,7 @@ import numpy as np
 
 from sixpose.errors import SixposeError, describe
 from sixpose.files import read_text
+from sixpose.limits import LARGEST, check_bytes, check_pixels
 
 MAX_BYTES = 20_000_000
 """The largest calibration file that is read. OpenCV's may list every detected corner."""
@@ -33,15 +34,16 @@ def read_calibration(path: Path, rectified: bool = False) -> tuple[np.ndarray, i
     The file is BOP's `camera.json`, OpenCV's FileStorage (YAML, XML or JSON), ROS's calibration file or a dump of
     its `camera_info`, or nine numbers as text. Its content tells which, not its name.
     """
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise SixposeError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB for a calibration file")
+    check_bytes(path, MAX_BYTES, "a calibration file")
     try:
         fields = {_plain(key): value for key, value in _parse("\n".join(read_text(path).splitlines())).items()}
         K = _matrix(_rectified(fields) if rectified else fields)
         lens = ((), False) if rectified else _lens(fields, K)
-        return *_region(fields, K), *lens
+        K, width, height = _region(fields, K)
     except (ValueError, RecursionError) as error:
         raise SixposeError(f"{path}: {describe(error)}") from error
+    check_pixels(path, width, height)
+    return K, width, height, *lens
 
 
 def _parse(text: str) -> dict[str, Any]:
@@ -75,17 +77,10 @@ def _parse_xml(text: str) -> dict[str, Any]:
 
 
 def _parse_yaml(text: str) -> dict[str, Any]:
-    import yaml
+    from sixpose.yaml_text import parse_yaml  # Slow to import.
 
-    # OpenCV's "%YAML:1.0" is not YAML. The base loader ignores tags, and makes only plain values.
-    text = re.sub(r"^%YAML.*", "", text, flags=re.MULTILINE)
-    try:
-        fields = next(yaml.load_all(text, yaml.BaseLoader), None)  # `rostopic echo` writes many documents.
-    except yaml.MarkedYAMLError as error:
-        place = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise ValueError(f"{place}not valid YAML: {error.problem}") from error
-    except yaml.YAMLError as error:
-        raise ValueError(f"not valid YAML: {error}") from error
+    # OpenCV's "%YAML:1.0" is not YAML. Of the many documents that `rostopic echo` writes, the first is read.
+    fields = parse_yaml(re.sub(r"^%YAML.*", "", text, flags=re.MULTILINE))
     return fields if isinstance(fields, dict) else {}
 
 
@@ -121,7 +116,7 @@ def _matrix(fields: dict[str, Any]) -> np.ndarray:
         raise ValueError("the camera matrix must have the form [fx 0 cx; 0 fy cy; 0 0 1]")
     if abs(K[0, 1]) > 0.01:  # Less moves no pixel by a visible amount.
         raise ValueError(f"the camera has a skew of {K[0, 1]:g}, which is not supported; calibrate without it")
-    if min(K[0, 0], K[1, 1]) <= 0:
+    if min(K[0, 0], K[1, 1]) <= 1 / LARGEST:
         raise ValueError("the focal lengths must be positive")
     return K
 
@@ -204,8 +199,8 @@ def _numbers(name: str, value: Any) -> list[float]:
         except (ValueError, TypeError, OverflowError):
             shown = repr(item[:30]) if isinstance(item, str) else "something else"
             raise ValueError(f"{name} must hold numbers, not {shown}") from None
-    if not np.isfinite(numbers).all():
-        raise ValueError(f"{name} has a number that is not finite")
+    if not (np.abs(numbers) < LARGEST).all():
+        raise ValueError(f"{name} has a number that is not finite, or is too large")
     return numbers
 
 

@@ -42,7 +42,7 @@ def to_csv(table: Table) -> str:
     rows += [[note] for note in table.notes]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
-        [re.sub(r"^(?=\s*[-=+@])", "'", each) for each in row] for row in rows
+        [re.sub(r"^(?=[-=+@])", "'", one_line(each)) for each in row] for row in rows
     )
     return text.getvalue()
 
@@ -63,6 +63,11 @@ def to_latex(table: Table) -> str:
 
 
 FORMATS: dict[str, Callable[[Table], str]] = {".csv": to_csv, ".md": to_markdown, ".tex": to_latex}
+
+
+def one_line(text: str) -> str:
+    """With a space for each run of blanks and control characters, which would end a row, or stop XML and TeX."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+", " ", text).strip()
 
 
 def _markdown(text: str) -> str:
@@ -86,4 +91,4 @@ def _texts(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
         return cell.text + (" ({:.1f}–{:.1f})".format(*cell.interval) if cell.interval else "")
 
     rows = [[table.corner, *_titles(table)], *([line.title, *map(text, line.cells)] for line in table.lines)]
-    return [[escape(" ".join(each.split())) for each in row] for row in rows]
+    return [[escape(one_line(each)) for each in row] for row in rows]

@@ -1,6 +1,7 @@
 """The report's plots, as SVG to put inline. Their legends are HTML, which wraps on a narrow screen."""
 
 import io
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from sixpose.report import published, scores
+from sixpose.report.formats import one_line
 from sixpose.study.conditions import KINDS
 from sixpose.study.records import Row
 
@@ -110,7 +112,7 @@ def _noise_plot(rows: Sequence[Row], kind: str, conditions: list[str]) -> Plot:
 
 def _with_file(plot: Plot, axes: Axes) -> Plot:
     lines = [Line2D([], [], color=each.colour, marker=each.marker) for each in plot.legend]
-    labels = [each.label for each in plot.legend]
+    labels = [one_line(each.label) for each in plot.legend]
     if plot.has_published:
         lines.append(Line2D([], [], color="grey", linestyle="--", linewidth=1))
         labels.append("published")
@@ -157,6 +159,8 @@ def _draw_accuracies(axes: Axes, series: Series, xs: Sequence[float], groups: li
 def _svg(axes: Axes) -> str:
     text = io.StringIO()
     no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    axes.figure.canvas.print_figure(text, format="svg", metadata=no_metadata)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The reader's own fonts draw the text.
+        axes.figure.canvas.print_figure(text, format="svg", metadata=no_metadata)
     document = text.getvalue()
     return document[document.index("<svg") :]

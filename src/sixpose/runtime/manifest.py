@@ -2,9 +2,20 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from sixpose.errors import SixposeError
+from sixpose.limits import LARGEST
 
 FORMAT_VERSION = 1
+
+
+def check_format(stated: Any, newest: int) -> Any:
+    """A stored record's fields, unless they are of a newer format, which may have other fields."""
+    version = stated.get("format_version") if isinstance(stated, dict) else None
+    if isinstance(version, int) and version > newest:
+        raise SixposeError(f"has format version {version}, and this sixpose reads up to {newest}; upgrade sixpose")
+    return stated
 
 
 class Record(BaseModel):
@@ -18,7 +29,7 @@ class ObjectRecord(Record):
 
     id: int
     name: str
-    diameter: PositiveFloat
+    diameter: float = Field(gt=1 / LARGEST, lt=LARGEST)
     symmetric: bool
 
 
@@ -75,7 +86,7 @@ class TrainingRecord(Record):
 class Manifest(Record):
     """The `manifest.json` of a model file."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     sixpose_version: str
     method: str
     """As given to `--method`."""
@@ -87,3 +98,10 @@ class Manifest(Record):
     """The licence of each set of pretrained weights that training started from."""
     job: str
     """A digest of all that decided the training: data, method, settings, budget and seed."""
+
+    @field_validator("objects")
+    @classmethod
+    def _each_once(cls, objects: list[ObjectRecord]) -> list[ObjectRecord]:
+        if not 0 < len(objects) == len({each.id for each in objects}):
+            raise ValueError("there must be one or more, each with an id of its own")
+        return objects

@@ -9,14 +9,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.format import read_array
 
 from sixpose.errors import SixposeError, describe
 from sixpose.files import write_bytes
 from sixpose.geometry import ObjectModel
-from sixpose.runtime.manifest import FORMAT_VERSION, Manifest
+from sixpose.limits import LARGEST, check_faces
+from sixpose.runtime.manifest import FORMAT_VERSION, Manifest, check_format
 
-MOST_UNPACKED_BYTES = 8 << 30
-MESH_ARRAYS = ("vertices", "faces", "colors", "uv", "texture", "symmetries_discrete", "symmetries_continuous", "up")
+MOST_UNPACKED_BYTES, MOST_MANIFEST_BYTES = 8 << 30, 100_000_000
+MESH_ARRAYS = {
+    "vertices": (3,),
+    "faces": (3,),
+    "colors": (3,),
+    "uv": (2,),
+    "texture": (3,),
+    "symmetries_discrete": (4, 4),
+    "symmetries_continuous": (2, 3),
+    "up": (),
+}
+"""The shape of one entry of each; of a texture, of one pixel."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,32 +64,50 @@ def write_model(path: Path, content: ModelFile) -> None:
 def read_model(path: Path) -> ModelFile:
     """Read a model file, checking every member against its checksum. Nothing is unpickled or unpacked to disk."""
     with reading_model(path), zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-            raise SixposeError(f"{path}: unpacks to more than {MOST_UNPACKED_BYTES >> 30} GB")
-        stated = json.loads(archive.read("manifest.json"))
-        if stated["format_version"] > FORMAT_VERSION:
-            raise SixposeError(
-                f"{path}: has format version {stated['format_version']}, and this sixpose reads up to "
-                f"{FORMAT_VERSION}; upgrade sixpose"
-            )
-        manifest = Manifest.model_validate(stated)
+        _check_sizes(archive)
+
+        def read(name: str) -> bytes:
+            with archive.open(name) as member:  # Asked for all, zipfile inflates past the size that is stated.
+                return member.read(archive.getinfo(name).file_size)
 
         def members(folder: str, suffix: str) -> dict[str, bytes]:
             names = (name for name in archive.namelist() if name.startswith(folder) and name.endswith(suffix))
-            return {name[len(folder) : -len(suffix)]: archive.read(name) for name in names}
+            return {name[len(folder) : -len(suffix)]: read(name) for name in dict.fromkeys(names)}
 
         def arrays(folder: str) -> dict:
-            return {k: np.load(io.BytesIO(v), allow_pickle=False) for k, v in members(folder, ".npy").items()}
+            return {k: read_array(io.BytesIO(v), allow_pickle=False) for k, v in members(folder, ".npy").items()}
 
-        models = [ObjectModel(**o.model_dump(), **arrays(f"meshes/{o.id}/")) for o in manifest.objects]
-        for model in models:
-            # The rasteriser does not check its indices.
-            if model.vertices.shape[1] != 3 or model.vertices[model.faces].shape[1:] != (3, 3):
-                raise ValueError("a mesh has the wrong shape")
-            if model.faces.min() < 0:
-                raise ValueError("a mesh has a negative index")
+        stated = json.loads(read("manifest.json"))
+        manifest = Manifest.model_validate(check_format(stated, FORMAT_VERSION))
+        models = [ObjectModel(**o.model_dump(), **_checked(path, arrays(f"meshes/{o.id}/"))) for o in manifest.objects]
         graphs, weights = members("graphs/", ".onnx"), members("weights/", ".safetensors")
         return ModelFile(manifest, models, graphs, weights, arrays("arrays/"))
+
+
+def _check_sizes(archive: zipfile.ZipFile) -> None:
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in archive.infolist()):
+        raise SixposeError("packed in a way whose size cannot be limited; zip it again with Deflate")
+    if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+        raise SixposeError(f"unpacks to more than the limit of {MOST_UNPACKED_BYTES >> 30} GB")
+    if archive.getinfo("manifest.json").file_size > MOST_MANIFEST_BYTES:
+        raise SixposeError(f"its manifest is larger than the limit of {MOST_MANIFEST_BYTES // 10**6} MB")
+
+
+def _checked(path: Path, mesh: dict[str, np.ndarray]) -> dict:
+    """A mesh's arrays, if they fit together. The compiled kernels do not check their indices."""
+    for name, array in mesh.items():
+        shaped = array.ndim > 0 and array.shape[1 + (name == "texture") :] == MESH_ARRAYS[name]
+        if not shaped or array.dtype.kind not in "iuf" or not (np.abs(array) < np.float64(LARGEST)).all():
+            raise ValueError(f"a mesh's {name} are not finite numbers of the right shape")
+    count, faces = len(mesh["vertices"]), mesh["faces"]
+    check_faces(path, len(faces))
+    if not 0 <= faces.min() < faces.max() < count or any(len(mesh[k]) != count for k in {"colors", "uv"} & set(mesh)):
+        raise ValueError("a mesh's faces or colours do not fit its vertices")
+    if "texture" in mesh and not (mesh["texture"].size and "uv" in mesh):
+        raise ValueError("a mesh's texture is empty, or has no coordinates")
+    if "up" in mesh and not (len(mesh["up"]) == 3 and mesh["up"].any()):
+        raise ValueError("a mesh's way up is not a direction")
+    return mesh
 
 
 @contextmanager
@@ -85,8 +115,12 @@ def reading_model(path: Path) -> Iterator[None]:
     """Turn whatever a damaged model file makes a library raise into one error that names the file."""
     try:
         yield
-    except (SixposeError, ImportError):
+    except ImportError:
         raise
+    except SixposeError as error:
+        if str(path) in str(error) or isinstance(error.__cause__, ImportError):
+            raise
+        raise SixposeError(f"{path}: {error}") from error
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise SixposeError(f"{path}: {describe(error)}") from error
     except Exception as error:

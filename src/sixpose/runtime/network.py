@@ -8,6 +8,7 @@ import numpy as np
 import onnxruntime
 
 from sixpose.errors import SixposeError
+from sixpose.runtime.graphs import names_a_file
 
 Network = Callable[[np.ndarray], Sequence[np.ndarray]]
 """From RGB images (N, H, W, 3) uint8 to float32 outputs. A method's NumPy half needs no more than this."""
@@ -38,11 +39,14 @@ def describe_graph(graph: bytes) -> list[list[dict[str, Any]]]:
 
 
 def _session(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
+    if names_a_file(graph):
+        raise ValueError("a graph refers to another file")
+    onnxruntime.disable_telemetry_events()  # For a program that imported it before sixpose.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
     # Idle threads would otherwise spin after each run, on the cores that the solver needs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # A graph may name files that hold its weights. Ours never do, and another's must find none.
-    options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
+    # Bytes in ONNX Runtime's own format would get past that check.
+    options.add_session_config_entry("session.load_model_format", "ONNX")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

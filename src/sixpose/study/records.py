@@ -1,9 +1,13 @@
 """What a study leaves behind: the rows of results.json, and the rest of what its report shows."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from sixpose.runtime.manifest import check_format
+
+ROW_FORMAT_VERSION = 1
 
 Boxes = Literal["detector", "truth"]
 Rank = Literal["best", "median", "worst"]
@@ -46,7 +50,7 @@ class Row(_Record):
 
     model_config = ConfigDict(extra="allow")
 
-    format_version: int = 1
+    format_version: int = ROW_FORMAT_VERSION
     method: str
     object: str
     object_id: int
@@ -85,6 +89,11 @@ class Row(_Record):
     """Where it was timed."""
     training: Training | None
     """None for an outside method, which may have no times either."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _of_a_known_format(cls, stated: Any) -> Any:
+        return check_format(stated, ROW_FORMAT_VERSION)
 
 
 class Example(_Record):

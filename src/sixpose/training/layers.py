@@ -8,9 +8,12 @@ from typing import Any
 
 import timm
 import torch
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from torch import nn
 
 from sixpose.errors import SixposeError, describe
+
+WEIGHTS = "model.safetensors"
 
 
 class Backbone(nn.Module):
@@ -48,21 +51,38 @@ class Backbone(nn.Module):
 
 
 def _create(name: str, pretrained: bool, options: dict[str, Any]) -> Any:
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     if not timm.is_model(name) or ":" in name:  # With a colon, timm would fetch whatever a model file named.
         raise SixposeError(f"timm has no backbone {name!r}")
-    folder = os.environ.get("SIXPOSE_BACKBONES")
-    file = Path(folder or "", f"{name}.safetensors")
-    if folder:
-        options = options | {"pretrained_cfg_overlay": {"file": str(file)}}
+    file = None
     try:
-        return timm.create_model(name, pretrained=pretrained, **options)
+        file = _weights(name) if pretrained else None
+        return timm.create_model(name, pretrained, pretrained_cfg_overlay={"file": file} if file else None, **options)
+    except SixposeError:
+        raise
     except Exception as error:
-        cause = f"{file}: cannot read the backbone" if folder else f"cannot download the backbone {name!r}"
-        raise SixposeError(
-            f"{cause}: {describe(error)}. Without a network, save huggingface.co/timm/{name}/resolve/main/"
-            f"model.safetensors as {file.name} in a folder, and set SIXPOSE_BACKBONES to that folder"
-        ) from error
+        raise SixposeError(f"{file or name}: cannot make a backbone of it: {describe(error)}") from error
+
+
+def _weights(name: str) -> str:
+    """A backbone's file: the user's, or the one downloaded before, or else a new download."""
+    repository = getattr(timm.get_pretrained_cfg(name), "hf_hub_id", None)
+    advice = (
+        f"Without a network, save huggingface.co/{repository}/resolve/main/{WEIGHTS} as {name}.safetensors "
+        "in a folder, and set SIXPOSE_BACKBONES to that folder"
+    )
+    if folder := os.environ.get("SIXPOSE_BACKBONES"):
+        if not (file := Path(folder, f"{name}.safetensors")).is_file():
+            raise SixposeError(f"{file}: no such file. {advice}")
+        return str(file)
+    if not repository:
+        raise SixposeError(f"timm has no pretrained weights for the backbone {name!r}")
+    if isinstance(cached := try_to_load_from_cache(repository, WEIGHTS), str):
+        return cached  # The client would ask the hub for a newer one each time, and wait if it cannot.
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    try:
+        return hf_hub_download(repository, WEIGHTS)
+    except Exception as error:  # The hub's client raises its own errors, and those of its transports.
+        raise SixposeError(f"cannot download the backbone {name!r}: {describe(error)}. {advice}") from error
 
 
 def conv_block(inputs: int, outputs: int, activation: nn.Module) -> nn.Sequential:

@@ -17,6 +17,7 @@ from sixpose.data.splits import LINEMOD_SHARE, describe_split, listed_frames, sp
 from sixpose.errors import SixposeError, describe
 from sixpose.files import read_bytes, read_text
 from sixpose.geometry import Camera, Frame, ObjectModel, Pose
+from sixpose.limits import LARGEST
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ def numbers_in(path: Path, text: str, count: int) -> np.ndarray:
         numbers = np.array(text.split()[:count], np.float64)
     except ValueError:
         numbers = np.zeros(0)
-    if len(numbers) != count or not np.isfinite(numbers).all():
+    if len(numbers) != count or not (np.abs(numbers) < LARGEST).all():
         raise SixposeError(f"{path}: it must hold {count} numbers")
     return numbers
 
@@ -162,15 +163,17 @@ def numbers_in(path: Path, text: str, count: int) -> np.ndarray:
 def checked_pose(path: Path, R: np.ndarray, t: np.ndarray) -> Pose:
     """The pose that a file holds."""
     pose = Pose(R, t)
-    if not pose.is_finite or abs(np.linalg.det(pose.R) - 1) > 0.1:
+    if not (np.abs(pose.matrix) < LARGEST).all() or abs(np.linalg.det(pose.R) - 1) > 0.1:
         raise SixposeError(f"{path}: it does not hold a rotation and a translation")
     return pose
 
 
 def read_metre_pose(path: Path) -> Pose:
     """The 3×4 matrix in a NumPy file, whose translation is in metres."""
+    content = io.BytesIO(read_bytes(path))
     try:
-        matrix = np.load(io.BytesIO(read_bytes(path)), allow_pickle=False).astype(np.float64)[:3].reshape(3, 4)
-    except (ValueError, EOFError, IndexError, AttributeError) as error:
+        with np.errstate(all="ignore"):
+            matrix = np.load(content, allow_pickle=False).astype(np.float64)[:3].reshape(3, 4) * (1, 1, 1, 1000)
+    except Exception as error:  # NumPy parses the header as Python's syntax, and passes on all its errors.
         raise SixposeError(f"{path}: not a NumPy file of a 3×4 matrix: {describe(error)}") from error
-    return checked_pose(path, matrix[:, :3], 1000 * matrix[:, 3])
+    return checked_pose(path, matrix[:, :3], matrix[:, 3])

@@ -5,15 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 from sixpose.data import catalog
-from sixpose.data.bop_files import SceneCamera, Truth, checked
+from sixpose.data.bop_files import MAX_BYTES, SceneCamera, Truth, checked
 from sixpose.data.dataset import Dataset
 from sixpose.data.layouts import listed
-from sixpose.errors import SixposeError, describe
+from sixpose.errors import SixposeError, about_file, describe
 from sixpose.files import read_text
 from sixpose.geometry import Annotation, Frame
+from sixpose.limits import check_bytes
+from sixpose.yaml_text import parse_yaml
 
 
 def recognise(root: Path) -> Dataset | None:
@@ -54,13 +55,15 @@ def _frames(folder: Path, object_ids: set[int]) -> list[Frame]:
             if each.obj_id in object_ids
         )
         if number in images:
-            camera = size.from_matrix(np.array(cameras[number].cam_K), size.width, size.height)
+            with about_file(f"{folder / 'info.yml'}: frame {number}"):
+                camera = size.from_matrix(np.array(cameras[number].cam_K), size.width, size.height)
             frames.append(Frame(int(folder.name), number, images[number], camera, annotations, depths.get(number)))
     return frames
 
 
 def _read(path: Path, shape: Any) -> Any:
+    check_bytes(path, MAX_BYTES, "a YAML file")
     try:
-        return checked(path, yaml.load(read_text(path), getattr(yaml, "CSafeLoader", yaml.SafeLoader)), shape)
-    except yaml.YAMLError as error:
-        raise SixposeError(f"{path}: not valid YAML: {describe(error)}") from error
+        return checked(path, parse_yaml(read_text(path)), shape)
+    except ValueError as error:
+        raise SixposeError(f"{path}: {describe(error)}") from error

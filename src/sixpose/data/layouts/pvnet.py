@@ -68,7 +68,9 @@ def _intrinsics(folder: Path) -> np.ndarray:
     """From singleshotpose's `.data` file, in the folder or in the project's `cfg`; or else LineMOD's."""
     name = folder.resolve().name
     for path in [*folder.glob("*.data"), *folder.resolve().parent.parent.glob(f"cfg/{name}.data")]:
-        values = dict(re.findall(r"(?m)^\s*(fx|fy|u0|v0)\s*=\s*(\d+\.?\d*)\s*$", read_text(path)))
+        values = dict(re.findall(r"(?m)^\s*(fx|fy|u0|v0)\s*=\s*(\d{1,9}(?:\.\d*)?)\s*$", read_text(path)))
         if len(values) == 4:
+            if not (float(values["fx"]) and float(values["fy"])):
+                raise SixposeError(f"{path}: fx and fy must be positive")
             return np.array([[values["fx"], 0, values["u0"]], [0, values["fy"], values["v0"]], [0, 0, 1]], np.float64)
     return LINEMOD_K
