@@ -42,7 +42,7 @@ ROOM = 2**30
 """Of the tmpfs, in bytes."""
 KILLS = 3
 """In a row, before the run that may finish."""
-TRIED = ("kills", "full disks", "pairs", "refused", "runs again", "resumed")
+TRIED = ("kills", "full disks", "pairs", "refused", "runs again")
 FAULTS = ("lost or half written", "unclear ending", "not finished again", "left behind")
 SNAP = ["--set", "fit.batch=2", "--set", "samples.window=64", "--set", "detector.fit.batch=1"]
 BUDGET = ["--steps", "4", "--threads", "1", "--precision", "float32"]
@@ -194,8 +194,8 @@ class Trials:
                 break
 
     def full_disk(self) -> None:
-        """It fills just before a random change, leaving up to 64 kB."""
-        at, free = self.rng.randrange(self.changes), self.rng.randrange(1, 2**16)
+        """It fills just before a random change, leaving nothing or up to 64 kB."""
+        at, free = self.rng.randrange(self.changes), self.rng.choice([0, self.rng.randrange(2**16)])
 
         def fill(change: int) -> None:
             if change == at:
@@ -222,7 +222,6 @@ class Trials:
         fault()
         status, text = Process(self.arguments, self.disk).wait()
         self.counts["runs again"] += 1
-        self.counts["resumed"] += "resumed at" in text or "already trained" in text
         self._fault("not finished again", status != 0 or self._content() != self.after, text)
         self._fault("left behind", self._names() != self.names, self._names() - self.names)
 
@@ -230,7 +229,8 @@ class Trials:
         """Count a fault if it came before the run's end."""
         status, text = process.wait()
         self.counts[kind] += status != 0
-        self._fault("unclear ending", status != 0 and not is_clear(status, text), text)
+        clear = is_clear(status, text) if status else self._content() == self.after
+        self._fault("unclear ending", not clear, text)
         self._check_whole()
         return status
 
