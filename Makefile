@@ -7,7 +7,7 @@ demo: .venv/.study
 	$(BIN)/sixpose demo
 
 test: .venv/.dev
-	$(BIN)/pytest -q
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -q --numprocesses 2 --dist loadgroup
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -17,6 +17,13 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, databas
 settings.load_profile("repeatable")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Each file's tests share a process, and so do all that need the toy models, so that fixtures are made once."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("models" if "toy_models" in item.fixturenames else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def shared_data() -> Path:
     """The folder that `SIXPOSE_DATA` names, with real data in `lm/`, `lmo/` and `results/`."""

@@ -94,6 +94,14 @@ def test_the_target_is_centred_on_black_and_the_input_is_not():
     assert randomised[~clean.any(axis=2)].any()
 
 
+def test_for_a_grey_camera_no_view_has_colour():
+    maker = ViewMaker(TOY, recipe("budget", "").for_grey(), "any", 700, 0)
+    [coded], _ = maker.render(np.eye(3), CLEAN_LIGHTING)
+    for picture in (*maker.training_pair(np.random.default_rng(0)), coded[..., :3]):
+        assert picture.any()
+        assert not np.ptp(picture, axis=2).any()
+
+
 def test_aae_trains_on_no_photograph_and_thins_its_codebook_when_time_is_short(toy_folders, tmp_path, monkeypatch):
     monkeypatch.delattr("sixpose.training.photos.read_image")
     manifest = sixpose.train(

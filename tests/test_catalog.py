@@ -3,13 +3,14 @@ from statistics import fmean
 import pytest
 
 from sixpose.data import catalog
-from sixpose.data.catalog import AVERAGE, published_accuracy, published_network_ms, published_note, recognise
+from sixpose.data.catalog import recognise
+from sixpose.data.review import AVERAGE, published_accuracy, published_network_ms, published_note
 
 CONDITIONS = ["clean", "salt-pepper:0.004", "salt-pepper:0.01", "salt-pepper:0.05"]
 
 
 def column(method, dataset, condition):
-    names = [entry["name"] for entry in catalog._TABLE["objects"]]
+    names = [entry["name"] for entry in catalog.TABLE["objects"]]
     figures = (published_accuracy(method, name, dataset, condition) for name in names)
     return [figure for figure in figures if figure is not None]
 

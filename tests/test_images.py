@@ -34,6 +34,13 @@ def test_grey_alpha_and_16_bits(tmp_path, channels, depth):
     assert np.array_equal(read_image(tmp_path / "a.png"), RGB if len(channels) > 1 else RGB[..., [0, 0, 0]])
 
 
+@pytest.mark.parametrize("bits", [8, 10, 12, 14])
+def test_grey_in_the_low_bits_of_16_is_not_black(tmp_path, bits):
+    ramp = np.arange(256, dtype=np.uint16).reshape(16, 16)
+    cv2.imwrite(str(tmp_path / "a.png"), ramp << bits - 8)
+    assert np.array_equal(read_image(tmp_path / "a.png")[..., 0], ramp)
+
+
 def test_palette_with_transparency_reads_without_a_warning(tmp_path, recwarn):
     image = Image.fromarray(RGB).quantize(4)
     image.save(tmp_path / "a.png", transparency=bytes([0, 100, 200, 255]))

@@ -1,6 +1,7 @@
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from bop_samples import brick, make_dataset, refused
 from method_samples import QUICK, command
@@ -8,6 +9,8 @@ from method_samples import QUICK, command
 import sixpose
 from sixpose.data.layouts import open_dataset
 from sixpose.errors import SixposeError
+from sixpose.geometry import Pose
+from sixpose.geometry.rotations import about_axis
 from sixpose.training.data import TrainingData
 
 
@@ -34,6 +37,18 @@ def test_a_dataset_without_a_training_split_suggests_it(meshes, tmp_path):
 def test_settings_that_need_photographs_are_refused(meshes, tmp_path):
     with pytest.raises(SixposeError, match="real frames"):
         sixpose.train(dataset=meshes, mesh_only=True, settings={"samples.real": 0.5}, out=tmp_path / "toy.sixpose")
+
+
+def test_upright_frames_are_known_as_such_whichever_way_is_up(toy_folders, monkeypatch):
+    dataset, turn = open_dataset(toy_folders[0]), about_axis(0, -np.pi / 2)
+    model = dataset.model(1)
+    turned = replace(model, vertices=model.vertices @ turn.T, up=turn @ model.up)
+    frames = [
+        replace(frame, annotations=tuple(replace(a, pose=Pose(a.pose.R @ turn.T, a.pose.t)) for a in frame.annotations))
+        for frame in dataset.frames("train")
+    ]
+    monkeypatch.setattr(dataset, "model", lambda _: turned)
+    assert TrainingData.split(dataset, [1], test_frames=frames).views == "upright"
 
 
 def test_a_mesh_in_metres_is_refused(tmp_path):

@@ -13,7 +13,8 @@ from scipy.spatial.distance import pdist
 
 import sixpose
 from sixpose import limits
-from sixpose.api.parts import read_distance, read_parts
+from sixpose.api.parts import read_parts
+from sixpose.api.staging import read_distance
 from sixpose.data import meshes
 from sixpose.data.images import read_image
 from sixpose.data.parts import read_part

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, get_args
 
 
 class SixposeError(Exception):
@@ -11,6 +12,13 @@ class SixposeError(Exception):
 
 class DivergedError(SixposeError):
     """Training met a NaN."""
+
+
+def check_choice(what: str, value: str, choices: Any) -> None:
+    """Refuse a value that is not one of a `Literal` type's, or of a collection's."""
+    known = get_args(choices) or choices
+    if value not in known:
+        raise SixposeError(f"unknown {what} {value!r}; choose from {', '.join(known)}")
 
 
 def describe(error: Exception) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from sixpose.api.arguments import read_camera
-from sixpose.api.label import recorded
+from sixpose.data.footage import recorded
 from sixpose.data.layouts import open_dataset
 from sixpose.errors import SixposeError, needs_extra
 from sixpose.files import PathLike, check_writable, claimed, draft_of, read_bytes, refuse_overwriting, write_bytes

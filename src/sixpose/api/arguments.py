@@ -1,7 +1,6 @@
 """Checks that the commands' functions share."""
 
 from collections.abc import Sequence
-from typing import Any, get_args
 
 from sixpose.data.dataset import Dataset
 from sixpose.errors import SixposeError
@@ -23,12 +22,6 @@ def split_names(what: str, names: Names) -> list[str]:
 def choose_objects(dataset: Dataset, objects: Names | None) -> list[int]:
     """The ids of the objects named, or of all the dataset's."""
     return dataset.object_ids if objects is None else dataset.find_objects(split_names("objects", objects))
-
-
-def check_choice(what: str, value: str, choices: Any) -> None:
-    """Refuse a value that is not one of a `Literal` type's."""
-    if value not in get_args(choices):
-        raise SixposeError(f"unknown {what} {value!r}; choose from {', '.join(get_args(choices))}")
 
 
 def read_camera(camera: Camera | PathLike, rectified: bool) -> Camera:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from sixpose.api.arguments import Names, check_choice, choose_objects, split_names
-from sixpose.errors import SixposeError, needs_extra
+from sixpose.api.arguments import Names, choose_objects, split_names
+from sixpose.errors import SixposeError, check_choice, needs_extra
 from sixpose.files import CANNOT_WRITE, PathLike, check_writable, claimed, remove_drafts, write_json
 from sixpose.methods.base import MethodSettings, Recipe
 from sixpose.methods.registry import BUILT_IN, Method

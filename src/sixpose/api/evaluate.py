@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from sixpose.api.arguments import check_choice
 from sixpose.data.layouts import open_dataset
 from sixpose.data.results import write_results
-from sixpose.errors import SixposeError
+from sixpose.errors import SixposeError, check_choice
 from sixpose.files import PathLike, check_writable, refuse_overwriting
 from sixpose.methods.estimator import Runtime, load
 from sixpose.study.conditions import Condition

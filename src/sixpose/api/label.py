@@ -10,7 +10,7 @@ import numpy as np
 from sixpose.api.arguments import read_camera
 from sixpose.data.bop_writer import LabelledImage, write_dataset
 from sixpose.data.folders import new_folder
-from sixpose.data.footage import Footage
+from sixpose.data.footage import Footage, recorded
 from sixpose.data.images import write_image
 from sixpose.draw.sheets import contact_picture, sheet
 from sixpose.errors import SixposeError
@@ -83,13 +83,6 @@ def label(
             raise SixposeError(f"{source}: no frame is left with a pose that scores {min_score:g}; nothing was written")
         write_json(folder / "labels.json", _provenance(estimator, Path(model), footage, rejected))
     return Labelling(Path(out), looked, numbers, [Path(out) / name for name in sheets])
-
-
-def recorded(source: PathLike) -> Footage:
-    """Footage that ends."""
-    if not Path(str(source)).exists():
-        raise SixposeError(f"{source}: no such file or folder")
-    return Footage(source)
 
 
 def _flush(folder: Path, pictures: list[np.ndarray], sheets: list[str]) -> None:

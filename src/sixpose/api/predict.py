@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +15,11 @@ from sixpose.data.images import write_image
 from sixpose.data.results import Result, results_writer
 from sixpose.data.video import CODECS, USUAL_RATE, video_writer
 from sixpose.draw.overlay import draw_estimates
-from sixpose.errors import SixposeError, about_file
+from sixpose.errors import SixposeError
 from sixpose.files import PathLike, check_writable, refuse_overwriting
 from sixpose.geometry import Camera, Estimate
 from sixpose.methods.estimator import Estimator, Runtime, load
-from sixpose.methods.tracking import Tracker
+from sixpose.methods.tracking import finder
 from sixpose.render.visibility import unhidden_shares
 
 Save = Callable[[Shot, np.ndarray], None]
@@ -78,8 +77,7 @@ def predict(
             raise SixposeError(f"{results}: the overlays and the results need a path each")
     outputs = ExitStack()
     save = None if draw is None else _saver(Path(draw), footage, inputs, outputs)
-    tracked = footage.video is not None if track is None else track
-    find = Tracker(estimator, lens).update if tracked else partial(estimator.predict, camera=lens)
+    find = finder(estimator, lens, footage.video is not None if track is None else track)
 
     def run() -> Generator[Prediction, None, None]:
         started = False
@@ -89,8 +87,7 @@ def predict(
                 with suppress(GeneratorExit):
                     for shot in footage.shots():
                         began = time.perf_counter()
-                        with about_file(shot.origin):
-                            poses = find(shot.image)
+                        poses = find(shot)
                         seconds, sized = time.perf_counter() - began, lens.for_image(shot.image)
                         if write is not None:
                             frame = footage.scene_id, shot.number

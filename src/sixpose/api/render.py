@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from sixpose.api import parts
-from sixpose.api.arguments import check_choice
+from sixpose.api.staging import Distance, drawing_camera, list_backgrounds, read_distance
 from sixpose.data.bop_writer import LabelledImage, write_dataset
 from sixpose.data.folders import new_folder
 from sixpose.data.images import read_image
-from sixpose.errors import SixposeError
+from sixpose.errors import SixposeError, check_choice
 from sixpose.files import PathLike
 from sixpose.geometry import Annotation, Camera, ObjectModel
 from sixpose.geometry.simplify import simplified
@@ -38,7 +38,7 @@ def render_dataset(
     up: parts.PerMesh = None,
     color: parts.PerMesh = None,
     symmetries: parts.PerMesh = None,
-    distance: parts.Distance | None = None,
+    distance: Distance | None = None,
     backgrounds: PathLike | None = None,
     seed: int = 0,
 ) -> Path:
@@ -54,8 +54,8 @@ def render_dataset(
         raise SixposeError(f"render writes from 1 to {MOST_FRAMES:,} frames, not {frames} and {counts['test']}")
     if not 1 <= copies <= MOST_COPIES:
         raise SixposeError(f"copies must be from 1 to {MOST_COPIES}, not {copies}")
-    lens, models = parts.drawing_camera(camera, rectified), parts.read_parts(mesh, units, up, color, symmetries)
-    distances, photos = parts.read_distance(distance, models, lens), parts.list_backgrounds(backgrounds)
+    lens, models = drawing_camera(camera, rectified), parts.read_parts(mesh, units, up, color, symmetries)
+    distances, photos = read_distance(distance, models, lens), list_backgrounds(backgrounds)
     console.print("\n".join(map(parts.describe_part, models)))
     drawn, splits = [simplified(model) for model in models] * copies, {}
     for index, (split, count) in enumerate(counts.items(), 1):

@@ -11,6 +11,7 @@ from sixpose.errors import SixposeError, needs_extra
 from sixpose.files import PathLike, refuse_overwriting, write_bytes
 from sixpose.metrics import toolkit
 from sixpose.metrics.checks import check_overlap, check_units, subject
+from sixpose.metrics.errors import TAUS
 from sixpose.metrics.scores import Difference, PoseErrors, Scores, differences, score_results
 
 _ERROR_COLUMNS = ("add", "adi", "mssd", "mspd", "proj", "re", "te")
@@ -112,9 +113,7 @@ def _score(
 
 def _write_errors(path: Path, errors: Sequence[PoseErrors]) -> None:
     has_depth = all(pair.frame.depth_path for pair in errors)
-    rows = [
-        ["scene_id", "im_id", "obj_id", *_ERROR_COLUMNS, *(f"vsd_tau_{i / 20:.2f}" for i in range(1, 11) if has_depth)]
-    ]
+    rows = [["scene_id", "im_id", "obj_id", *_ERROR_COLUMNS, *(f"vsd_tau_{tau:.2f}" for tau in TAUS if has_depth)]]
     for pair in errors:
         if pair.estimate is not None:
             values = [getattr(pair, name) for name in _ERROR_COLUMNS] + (list(pair.vsd) if has_depth else [])

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from sixpose.api import parts
-from sixpose.api.arguments import Names, check_choice, choose_objects
+from sixpose.api.arguments import Names, choose_objects
+from sixpose.api.staging import Distance, drawing_camera, list_backgrounds, read_distance
 from sixpose.data.layouts import open_dataset
-from sixpose.errors import SixposeError, needs_extra
+from sixpose.errors import SixposeError, check_choice, needs_extra
 from sixpose.files import PathLike, refuse_overwriting
 from sixpose.geometry import Camera
 from sixpose.geometry.simplify import simplified
@@ -32,7 +33,7 @@ def train(
     up: parts.PerMesh = None,
     color: parts.PerMesh = None,
     symmetries: parts.PerMesh = None,
-    distance: parts.Distance | None = None,
+    distance: Distance | None = None,
     backgrounds: PathLike | None = None,
     grey: bool = False,
     dataset: PathLike | None = None,
@@ -85,11 +86,11 @@ def train(
         raise SixposeError("--mesh needs --camera: a calibration file of the camera that will see the object")
     else:
         refuse_overwriting(Path(out), *parts.mesh_paths(mesh), None if isinstance(camera, Camera) else camera)
-        lens, models = parts.drawing_camera(camera, rectified), parts.read_parts(mesh, units, up, color, symmetries)
+        lens, models = drawing_camera(camera, rectified), parts.read_parts(mesh, units, up, color, symmetries)
         console.print("\n".join(map(parts.describe_part, models)))
         data = TrainingData(None, [simplified(model) for model in models], [], [], views or "any", lens)
     if rendered:
-        distances, photos = parts.read_distance(distance, data.models, data.camera), parts.list_backgrounds(backgrounds)
+        distances, photos = read_distance(distance, data.models, data.camera), list_backgrounds(backgrounds)
         data = replace(data, distances=distances, backgrounds=photos, spans=recipe_settings.mesh_spans)
     with needs_extra("train"):
         from sixpose.methods.job import Job

@@ -8,6 +8,7 @@ from sixpose.data.bop_files import Id, ImageSize, SceneCamera, Truth, TruthInfo,
 from sixpose.data.images import image_size, list_images
 from sixpose.errors import SixposeError
 from sixpose.geometry import Annotation, Camera, Frame, Pose
+from sixpose.geometry.rotations import are_rotations
 
 SCORED_SENSORS = ("_3dlong", "_xyz", "_photoneo")
 
@@ -54,7 +55,7 @@ def _read_annotations(folder: Path, sensor: str) -> dict[int, tuple[Annotation, 
             raise SixposeError(
                 f"{infos_path}: image {image_id} has {len(details)} instances, but {len(truths)} in {truths_path.name}"
             )
-        if (np.abs(np.linalg.det(np.reshape([truth.cam_R_m2c for truth in truths], (-1, 3, 3))) - 1) > 0.1).any():
+        if not are_rotations(np.reshape([truth.cam_R_m2c for truth in truths], (-1, 3, 3))):
             raise SixposeError(f"{truths_path}: image {image_id}: cam_R_m2c is not a rotation")
         annotations[image_id] = tuple(map(_annotation, truths, details))
     return annotations

@@ -70,3 +70,10 @@ class Footage:
         named = len(set(numbers)) == len(self.images)
         for index, path in list(enumerate(self.images))[::every]:
             yield Shot(path.name, numbers[index] if named else index, read_image(path), str(path), index / self.length)
+
+
+def recorded(source: PathLike) -> Footage:
+    """Footage that ends."""
+    if not Path(str(source)).exists():
+        raise SixposeError(f"{source}: no such file or folder")
+    return Footage(source)

@@ -37,14 +37,17 @@ _SAVE_OPTIONS = {"JPEG": {"quality": 95, "subsampling": 0}, "WEBP": {"quality": 
 def read_image(path: Path) -> np.ndarray:
     """The pixels of an image file, (H, W, 3) uint8 RGB.
 
-    Grey is repeated, alpha is dropped, and 16 bits are cut to their upper 8. An EXIF rotation is not
-    applied, since a calibration describes the sensor's own rows and columns.
+    Grey is repeated, alpha is dropped, and 16 bits are cut to their upper 8. Grey that fits in 8, 10, 12 or 14 of them
+    is taken to have that many. An EXIF rotation is not applied, since a calibration describes the sensor's own rows
+    and columns.
     """
     with _opened(path) as image:
         if image.mode == "F":
             raise SixposeError(f"{path}: floating-point pixels; save the image with 8 or 16 bits a channel")
         if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey at 255.
-            grey = (np.asarray(image) >> 8).clip(0, 255).astype(np.uint8)
+            values = np.asarray(image)
+            shift = next((bits for bits in (0, 2, 4, 6) if values.max() >> bits < 256), 8)
+            grey = (values >> shift).clip(0, 255).astype(np.uint8)
             return np.repeat(grey[..., None], 3, axis=2)
         return np.array(image if image.mode == "RGB" else image.convert("RGB"))
 

@@ -9,7 +9,7 @@ from PIL import ImageColor
 
 from sixpose.data.bop_files import Symmetries, read_checked
 from sixpose.data.meshes import STEP, read_mesh
-from sixpose.errors import SixposeError, about_file
+from sixpose.errors import SixposeError, about_file, check_choice
 from sixpose.geometry import ObjectModel
 from sixpose.geometry.object_model import diameter_of
 
@@ -63,14 +63,12 @@ def _scale(path: Path, units: str | None) -> float:
     """From the numbers that the mesh's reader gives to mm."""
     name = (units or ("m" if path.suffix.lower() in GLTF else "mm")).strip().lower()
     name = "in" if name in ("inch", "inches") else name
-    if name not in UNITS:
-        raise SixposeError(f"unknown units {units!r}; choose from {', '.join(UNITS)}")
+    check_choice("units", name, UNITS)
     return UNITS["m" if path.suffix.lower() in STEP else name]
 
 
 def _check_size(path: Path, model: ObjectModel, scale: float, limits: tuple[float, float]) -> None:
-    a, b, c = model.vertices[model.faces.T]
-    if np.abs(np.cross(b - a, c - a)).sum() < 1e-9 * model.diameter**2:
+    if np.abs(model.face_vectors).sum() < 1e-9 * model.diameter**2:
         raise SixposeError(f"{path}: its faces have no area")
     if not limits[0] <= model.diameter <= limits[1]:
         sizes = {name: model.diameter / scale * each for name, each in UNITS.items()}

@@ -13,6 +13,7 @@ import numpy as np
 from sixpose.errors import SixposeError
 from sixpose.files import file_writer, read_text
 from sixpose.geometry import Pose
+from sixpose.limits import LARGEST, check_bytes
 
 MAX_BYTES = 500_000_000
 """The largest results file that is read: over a million poses."""
@@ -24,8 +25,6 @@ _HEADER_LINES = 50
 """How far down the header may be."""
 _ID = re.compile(r"\d{1,18}(\.00?)?")
 """Data frames write 7 as 7.0, but 7.000 may be seven thousand."""
-_LARGEST = 1e30
-"""No number is larger, so that squared distances stay finite."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +41,16 @@ class Result:
     """The time taken for the whole image; -1 if it is not known."""
 
 
+def image_seconds(results: Iterable[Result]) -> list[float]:
+    """Each image's time, the longest of its rows'; or none at all if any is not known."""
+    times: dict[tuple[int, int], float] = {}
+    for result in results:
+        if result.seconds < 0:
+            return []
+        times[result.scene_id, result.image_id] = max(result.seconds, times.get((result.scene_id, result.image_id), 0))
+    return list(times.values())
+
+
 def write_results(path: Path, results: Iterable[Result]) -> None:
     """Write a results file, translations in mm. A pose that is not finite is a miss, and gets no row."""
     with results_writer(path) as write:
@@ -49,7 +58,7 @@ def write_results(path: Path, results: Iterable[Result]) -> None:
 
 
 @contextmanager
-def results_writer(path: Path) -> Iterator[Callable[[Iterable[Result]], None]]:
+def results_writer(path: Path) -> Iterator[Callable[[Iterable[Result]], object]]:
     """Give a function that adds rows to a results file, which appears when the block ends well."""
     with file_writer(path) as write:
         write(",".join(_COLUMNS).encode() + b"\n")
@@ -64,8 +73,7 @@ def _line(result: Result) -> str:
 
 def read_results(path: Path) -> list[Result]:
     """The rows of a results file, in order, whether a program wrote it or a spreadsheet saved it again."""
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise SixposeError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB for a results file")
+    check_bytes(path, MAX_BYTES, "a results file")
     lines = read_text(path).splitlines()
     results = []
     start, delimiter, names = _find_header(path, lines)
@@ -145,7 +153,7 @@ def _parse_numbers(name: str, cell: str, count: int) -> list[float]:
         numbers = list(map(float, words))
     except ValueError:
         numbers = []
-    if len(numbers) != count or not math.hypot(*numbers) < _LARGEST:
+    if len(numbers) != count or not math.hypot(*numbers) < LARGEST:
         wanted = "a finite number" if count == 1 else f"{count} finite numbers"
         raise ValueError(f"{name} must be {wanted}, not {cell[:40] + '...' * (len(cell) > 40)!r}")
     return numbers

@@ -21,12 +21,22 @@ COUNTED = (".mp4", ".m4v", ".mov", ".avi")
 
 # Failures are reported here, in one line.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # Silent. OpenCV 4.11, the last for NumPy 1, has it in cv2 itself.
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    log = getattr(cv2.utils, "logging", cv2)  # OpenCV 4.11, the last for NumPy 1, has it in cv2 itself.
+    level = log.setLogLevel(0)
+    try:
+        yield
+    finally:
+        log.setLogLevel(level)
 
 
 class Video:
     """A file, or the camera with an index. It is read once."""
 
+    @_quietly()
     def __init__(self, source: Path | int, size: tuple[int, int] = (0, 0)) -> None:
         """A camera is asked for frames of `size` (width, height), if that is given."""
         self.name = f"camera {source}" if isinstance(source, int) else str(source)
@@ -67,7 +77,7 @@ class Video:
             raise SixposeError(f"{self.name}: it stopped sending frames")
         if not index or (self._counted and index < 0.9 * self.length - 1):
             raise SixposeError(f"{self.name}: truncated or damaged video: {index} of {self.length} frames can be read")
-        if index < 0.9 * self.length - 1:
+        if index < (self.length - 2 if self._counted else 0.9 * self.length - 1):
             logging.getLogger("sixpose").warning(
                 "%s: it ends after %d of about %d frames", self.name, index, self.length
             )
@@ -82,6 +92,7 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], Non
     shapes: dict[str, tuple[int, ...]] = {}
     with ExitStack() as stack:
 
+        @_quietly()
         def write(rgb: np.ndarray) -> None:
             if not writers:
                 draft, codec = stack.enter_context(drafted(path)), cv2.VideoWriter.fourcc(*CODECS[path.suffix.lower()])

@@ -79,8 +79,3 @@ def close_up(
     draw_outline(picture, model, truth, near, TRUTH, 3)
     draw_outline(picture, model, estimate, near, ESTIMATE, 2)
     return picture
-
-
-def to_jpeg(picture: np.ndarray) -> bytes:
-    """For a web page."""
-    return cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()

@@ -46,6 +46,11 @@ def toward(ray: np.ndarray) -> np.ndarray:
     return np.array([[1 - k * x * x, -k * x * y, x], [-k * x * y, 1 - k * y * y, y], [-x, -y, z]])
 
 
+def are_rotations(R: np.ndarray) -> bool:
+    """Whether matrices (..., 3, 3) may all be meant as rotations. Some datasets' are off by 1%."""
+    return bool((np.abs(np.linalg.det(R) - 1) <= 0.1).all())
+
+
 def facing(direction: np.ndarray) -> np.ndarray:
     """A rotation (3, 3) that takes a direction (3,) onto +z."""
     flip = np.diag([1.0, -1, -1]) if direction[2] < 0 else np.eye(3)

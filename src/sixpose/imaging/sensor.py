@@ -27,10 +27,15 @@ def develop(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return image
 
 
+def to_jpeg(image: np.ndarray, quality: int = 88) -> bytes:
+    """As a JPEG file of a quality from 1 to 100."""
+    return cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
 def compress(image: np.ndarray, quality: int) -> np.ndarray:
-    """As it comes back from a JPEG file of a quality from 1 to 100."""
-    _, packed = cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return cv2.cvtColor(cv2.imdecode(packed, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+    """As it comes back from such a file."""
+    decoded = cv2.imdecode(np.frombuffer(to_jpeg(image, quality), np.uint8), cv2.IMREAD_COLOR)
+    return cv2.cvtColor(decoded, cv2.COLOR_BGR2RGB)
 
 
 def expose(image: np.ndarray, stops: float) -> np.ndarray:

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sixpose.errors import SixposeError, about_file, describe, needs_extra
+from sixpose.errors import SixposeError, about_file, check_choice, describe, needs_extra
 from sixpose.files import PathLike
 from sixpose.geometry import Camera, Estimate, ObjectModel, Pose
 from sixpose.geometry.lens import straightened_box
@@ -43,16 +43,15 @@ class Estimator:
             raise SixposeError(f"the lowest score must be from 0 to 1, not {min_score:g}")
         self.min_score = self.settings.lowest_score if min_score is None else min_score
         """Poses that score less are left out."""
+        check_choice("runtime", runtime, Runtime)
         if runtime == "onnx":
             networks = {name: onnx_network(graph, self.threads) for name, graph in content.graphs.items()}
             self.hardware = f"{describe_cpu(self.threads)}, ONNX Runtime float32"
             """What the networks run on."""
-        elif runtime in ("torch", "cuda"):
+        else:
             with needs_extra("train"):
                 networks = method.module("training").build(self.settings, content.models, pretrained=False)
                 networks, self.hardware = _on_pytorch(networks, content, runtime == "cuda", threads)
-        else:
-            raise SixposeError(f"unknown runtime {runtime!r}; choose from onnx, torch, cuda")
         timed = {name: self._timed(name, network) for name, network in networks.items()}
         parts = Parts(self.settings, content.models, timed, content.arrays)
         self.solver: Solver = method.module("solver").Solver(parts)

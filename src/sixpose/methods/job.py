@@ -73,7 +73,7 @@ class Job:
 
     def _train(self, out: Path, started: float, sheet: Path | None) -> Manifest:
         data, budget, training = self.data, self.budget, self.method.module("training")
-        has_schedule = all(value for key, value, _ in self.settings.flattened() if key.endswith("fit.steps"))
+        has_schedule = min((n for key, n, _ in self.settings.flattened() if key.endswith("fit.steps")), default=0)
         if budget.minutes is None and budget.steps is None and not has_schedule:
             budget = replace(budget, minutes=DEFAULT_MINUTES)
         run = Run(budget, _checkpoint_folder(out), self.digest, started, str(self.method), sheet)

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 from sixpose.data.bop_writer import LabelledImage
 from sixpose.data.footage import Footage, Shot
-from sixpose.errors import about_file
 from sixpose.geometry import Annotation, Camera, Estimate, ObjectModel
 from sixpose.imaging.warps import undistort
 from sixpose.methods.estimator import Estimator
-from sixpose.methods.tracking import Tracker
+from sixpose.methods.tracking import finder
 from sixpose.render.visibility import nearest_labels, unhidden_shares
 
 SURE = 0.4
@@ -23,14 +21,8 @@ def sightings(
     estimator: Estimator, footage: Footage, camera: Camera, every: int, skip: Callable[[float], bool] = lambda _: False
 ) -> Iterator[tuple[Shot, list[Estimate]]]:
     """One picture in `every`, with its poses. `skip` is asked about each, with its share of the way through."""
-    tracked = footage.video is not None and every <= MOST_TRACKED
-    find = Tracker(estimator, camera).update if tracked else partial(estimator.predict, camera=camera)
-    for shot in footage.shots(every):
-        if skip(shot.share):
-            continue
-        with about_file(shot.origin):
-            poses = find(shot.image)
-        yield shot, poses
+    find = finder(estimator, camera, tracked=footage.video is not None and every <= MOST_TRACKED)
+    return ((shot, find(shot)) for shot in footage.shots(every) if not skip(shot.share))
 
 
 def in_undistorted_view(poses: Sequence[Estimate], models: Mapping[int, ObjectModel], camera: Camera) -> list[Estimate]:

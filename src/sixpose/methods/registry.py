@@ -8,8 +8,8 @@ from importlib.metadata import entry_points
 from types import ModuleType
 from typing import Literal
 
-from sixpose.errors import SixposeError
-from sixpose.methods.base import MethodSettings
+from sixpose.errors import SixposeError, check_choice
+from sixpose.methods.base import MethodSettings, Recipe
 
 BUILT_IN = {
     "snap": "sixpose.methods.snap",
@@ -51,8 +51,7 @@ class Method:
 
     def recipe(self, name: str) -> MethodSettings:
         """The settings of the `budget` or the `paper` recipe."""
-        if name not in ("budget", "paper"):
-            raise SixposeError(f"unknown recipe {name!r}; choose from budget, paper")
+        check_choice("recipe", name, Recipe)
         return self.module("settings").recipe(name, self.variant)
 
     def __str__(self) -> str:

@@ -1,12 +1,14 @@
 """Following objects from frame to frame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
 import cv2
 import numpy as np
 
+from sixpose.data.footage import Shot
+from sixpose.errors import about_file
 from sixpose.geometry import Camera, Estimate, ObjectModel, Pose
 from sixpose.geometry.pose import shifted_covariance
 from sixpose.geometry.twins import nearest_twin
@@ -108,3 +110,14 @@ def _advance(track: _Track, estimate: Estimate) -> None:
         covariance = shifted_covariance(covariance, pose.t - estimate.pose.t)
     track.velocity = (0.5 * track.velocity + 0.5 * (after - before)) * follows
     track.last, track.unseen = replace(estimate, pose=pose, covariance=covariance, track_id=track.last.track_id), 0
+
+
+def finder(estimator: Estimator, camera: Camera, tracked: bool) -> Callable[[Shot], list[Estimate]]:
+    """From each shot in turn to its poses, tracked or each by itself. An error names the shot."""
+    tracker = Tracker(estimator, camera) if tracked else None
+
+    def find(shot: Shot) -> list[Estimate]:
+        with about_file(shot.origin):
+            return tracker.update(shot.image) if tracker else estimator.predict(shot.image, camera)
+
+    return find

@@ -8,12 +8,10 @@ import numpy as np
 
 from sixpose.data.images import read_image
 from sixpose.geometry import Frame, ObjectModel, Pose
-from sixpose.geometry.rotations import angle_between
-from sixpose.geometry.twins import nearest_twin
 from sixpose.imaging.sensor import grey
 from sixpose.methods.base import Solver
 from sixpose.methods.estimator import Estimator, solve_or_miss
-from sixpose.metrics.errors import add, add_or_s
+from sixpose.metrics.errors import add, add_or_s, twin_errors
 from sixpose.render.frames import Studio
 from sixpose.render.workshop import Workshop
 from sixpose.runtime.manifest import RenderRecord
@@ -59,6 +57,5 @@ def errors_on_renders(estimator: Estimator, data: TrainingData, frames: int, dea
 
 def pose_errors(model: ObjectModel, pose: Pose, truth: Pose) -> tuple[float, float, float]:
     """Up to symmetry: ADD in diameters, the distance between the centres in mm, and the angle in degrees."""
-    twin = nearest_twin(model, pose, truth.R)
-    shift = float(np.linalg.norm(twin.apply(model.centre) - truth.apply(model.centre)))
-    return add(twin, truth, model) / model.diameter, shift, float(np.degrees(angle_between(twin.R, truth.R)))
+    twin, shift, degrees = twin_errors(pose, truth, model)
+    return add(twin, truth, model) / model.diameter, float(np.linalg.norm(shift)), degrees

@@ -9,9 +9,12 @@ from functools import lru_cache
 import numpy as np
 
 from sixpose.geometry import Camera, ObjectModel, Pose
-from sixpose.geometry.rotations import nearest_rotation
-from sixpose.geometry.twins import symmetry_transforms
+from sixpose.geometry.rotations import angle_between, nearest_rotation
+from sixpose.geometry.twins import nearest_twin, symmetry_transforms
 from sixpose.metrics import kernels
+
+TAUS = np.arange(1, 11) / 20
+"""How far two surfaces may be apart and still agree in VSD, in diameters."""
 
 
 def distances(estimate: Pose, truth: Pose, model: ObjectModel, camera: Camera | None = None) -> tuple[float, float]:
@@ -52,6 +55,13 @@ def rotation_error(estimate: Pose, truth: Pose) -> float:
 def translation_error(estimate: Pose, truth: Pose) -> float:
     """The distance between the two positions of the model's origin, mm."""
     return math.dist(estimate.t, truth.t)
+
+
+def twin_errors(estimate: Pose, truth: Pose, model: ObjectModel) -> tuple[Pose, np.ndarray, float]:
+    """The estimate's twin that is nearest to the truth, its centre's error (3,) in mm, and its angle in degrees."""
+    twin = nearest_twin(model, estimate, truth.R)
+    angle = angle_between(nearest_rotation(twin.R), nearest_rotation(truth.R))
+    return twin, twin.apply(model.centre) - truth.apply(model.centre), math.degrees(angle)
 
 
 def _affine(pose: Pose) -> np.ndarray:

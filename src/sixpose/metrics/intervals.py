@@ -20,8 +20,13 @@ def recall_interval(counts: Sequence[tuple[int, int]]) -> tuple[float, float]:
         margin = z * math.sqrt(hits * (trials - hits) / trials + z**2 / 4) / (trials + z**2)
         below.append(hits / trials - (centre - margin))
         above.append(centre + margin - hits / trials)
-    mean = fmean(hits / trials for hits, trials in counts)
-    return max(mean - math.hypot(*below) / len(counts), 0.0), min(mean + math.hypot(*above) / len(counts), 1.0)
+    return mean_interval([hits / trials for hits, trials in counts], below, above)
+
+
+def mean_interval(shares: Sequence[float], below: Sequence[float], above: Sequence[float]) -> tuple[float, float]:
+    """Of the mean of independent shares from 0 to 1, given how far each one's interval reaches below and above it."""
+    mean = fmean(shares)
+    return max(mean - math.hypot(*below) / len(shares), 0.0), min(mean + math.hypot(*above) / len(shares), 1.0)
 
 
 def paired_interval(changes: np.ndarray, weights: np.ndarray, frames: Sequence[Hashable]) -> tuple[float, float]:

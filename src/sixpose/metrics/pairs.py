@@ -95,7 +95,7 @@ class PoseErrors:
     def vsd(self) -> np.ndarray:
         """VSD (10,), from 0 to 1, at tolerances of 0.05 to 0.5 diameters. The frame must have a depth image."""
         if self.estimate is None:
-            return np.full(10, math.inf)
+            return np.full(len(errors.TAUS), math.inf)
         if self.frame.depth_path is None:
             raise SixposeError(f"{self.frame.path}: VSD needs a depth image, and this frame has none")
         depth = _depth(self.frame.depth_path, self.frame.depth_scale, self.frame)

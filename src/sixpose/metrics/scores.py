@@ -10,9 +10,10 @@ import numpy as np
 
 from sixpose.data.catalog import most_detections
 from sixpose.data.dataset import Dataset, Target
-from sixpose.data.results import Result
+from sixpose.data.results import Result, image_seconds
 from sixpose.errors import SixposeError
 from sixpose.metrics.detection import average_precisions
+from sixpose.metrics.errors import TAUS
 from sixpose.metrics.intervals import paired_interval, recall_interval
 from sixpose.metrics.matching import Group, find_groups, hits
 from sixpose.metrics.pairs import PoseErrors
@@ -133,7 +134,7 @@ def score_results(dataset: Dataset, results: Sequence[Result], targets: Sequence
         median_rotation_error=median(pair.re for pair in found) if found else None,
         median_translation_error=median(pair.te for pair in found) if found else None,
         per_object=per_object,
-        seconds_per_image=_mean_time(results),
+        seconds_per_image=fmean(times) if (times := image_seconds(results)) else None,
         targets=len(errors),
         found=len(found),
         errors=errors,
@@ -180,7 +181,7 @@ def _credits(groups: Sequence[Group], errors: Sequence[PoseErrors]) -> dict[str,
         # Frame by frame, so that each depth image is read once.
         for group in sorted(groups, key=lambda group: (group.misses[0].scene_id, group.misses[0].image_id)):
             _ = [pair.vsd for row in group.pairs for pair in row]
-        credits["ar_vsd"] = np.mean([hits(groups, partial(_vsd_at, tau), _SHARES) for tau in range(10)], axis=0)
+        credits["ar_vsd"] = np.mean([hits(groups, partial(_vsd_at, tau), _SHARES) for tau in range(len(TAUS))], axis=0)
         credits["ar"] = (credits["ar_mssd"] + credits["ar_mspd"] + credits["ar_vsd"]) / 3
     return credits
 
@@ -193,11 +194,3 @@ def _weights(name: str, owners: np.ndarray) -> np.ndarray:
     """Of each instance in a recall. BOP's pool the objects, and the others give each object the same weight."""
     _, index, counts = np.unique(owners, return_inverse=True, return_counts=True)
     return np.full(len(owners), 1 / len(owners)) if name.partition("_")[0] == "ar" else 1 / counts[index] / len(counts)
-
-
-def _mean_time(results: Sequence[Result]) -> float | None:
-    """Over images. Where an image's rows differ, it took the longest of them."""
-    times: dict[tuple[int, int], float] = {}
-    for result in results:
-        times[result.scene_id, result.image_id] = max(result.seconds, times.get((result.scene_id, result.image_id), 0))
-    return fmean(times.values()) if results and min(result.seconds for result in results) >= 0 else None

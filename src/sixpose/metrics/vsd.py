@@ -4,10 +4,8 @@ import numpy as np
 
 from sixpose.geometry import Camera, ObjectModel, Pose
 from sixpose.metrics import kernels
+from sixpose.metrics.errors import TAUS
 from sixpose.render.raster import rasterise
-
-TAUS = np.arange(1, 11) / 20
-"""How far two surfaces may be apart and still agree, in diameters."""
 
 
 def vsd(

@@ -9,7 +9,7 @@ from typing import get_args
 import jinja2
 
 from sixpose import files
-from sixpose.data import catalog
+from sixpose.data import review
 from sixpose.report import formats, plots, published, scores, tables
 from sixpose.study.conditions import KINDS
 from sixpose.study.records import Example, Rank, Role, Row, Study
@@ -41,8 +41,8 @@ def write_report(study: Study, path: Path) -> None:
         has_background=any(row.condition == "background" for row in rows),
         has_published=has_published,
         has_linemod=published.has_linemod_objects(rows),
-        review=catalog.REVIEW,
-        review_hardware=catalog.REVIEW_HARDWARE,
+        review=review.REVIEW,
+        review_hardware=review.REVIEW_HARDWARE,
     )
     named_tables |= {f"differences-{re.sub(r'[^a-z0-9]', '-', name)[:40]}": each for name, each in differences.items()}
     named_tables |= {"misprints": tables.misprints()} if has_published else {}

@@ -6,24 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from sixpose.data.images import read_image
-from sixpose.draw.overlay import close_up, to_jpeg
-from sixpose.geometry.rotations import angle_between, nearest_rotation
-from sixpose.geometry.twins import nearest_twin
+from sixpose.draw.overlay import close_up
+from sixpose.imaging.sensor import to_jpeg
 from sixpose.metrics import scores as metrics
+from sixpose.metrics.errors import twin_errors
+from sixpose.metrics.labels import FORMS
 from sixpose.metrics.scores import Difference, PoseErrors, Scores
 from sixpose.report.cells import Cell, Column, Line, Table, number_cell
 from sixpose.report.page import write_page
 from sixpose.report.plots import Plot, curves
 
-TITLES = {
-    "add_recall": "ADD(-S) recall",
-    "add_auc": "ADD(-S) AUC",
-    "ar": "Average recall",
-    "ar_vsd": "VSD recall",
-    "ar_mssd": "MSSD recall",
-    "ar_mspd": "MSPD recall",
-    "ap": "Detection AP",
-}
+TITLES = {key: FORMS[key][0] for key in ("add_recall", "add_auc", "ar", "ar_vsd", "ar_mssd", "ar_mspd", "ap")}
 VISIBLE = np.array([0, 0.3, 0.5, 0.7, 0.9, 1.0])
 WORST = 9
 Named = Mapping[str, Scores]
@@ -118,10 +111,10 @@ def _parts(errors: Sequence[PoseErrors]) -> np.ndarray:
     rows = []
     for pair in errors:
         if pair.estimate is not None:
-            twin, centre = nearest_twin(pair.model, pair.estimate, pair.truth.R), pair.truth.apply(pair.model.centre)
-            shift, ray = twin.apply(pair.model.centre) - centre, centre / max(np.linalg.norm(centre), 1e-9)
-            angle = angle_between(nearest_rotation(twin.R), nearest_rotation(pair.truth.R))
-            rows.append((shift @ ray, np.linalg.norm(np.cross(shift, ray)), np.degrees(angle)))
+            _, shift, degrees = twin_errors(pair.estimate, pair.truth, pair.model)
+            centre = pair.truth.apply(pair.model.centre)
+            ray = centre / max(np.linalg.norm(centre), 1e-9)
+            rows.append((shift @ ray, np.linalg.norm(np.cross(shift, ray)), degrees))
     return np.reshape(rows, (-1, 3))
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy.special import stdtrit
 
+from sixpose.metrics.intervals import mean_interval
 from sixpose.study.conditions import KINDS
 from sixpose.study.records import Boxes, Example, Origin, Role, Row
 
@@ -52,9 +53,9 @@ def accuracy(rows: Sequence[Row]) -> Accuracy:
     Objects are scored independently, so the distances to their intervals' ends add in quadrature. One row keeps
     its own interval. Seeds share their frames, so more of them never narrow it: their own spread is added.
     """
-    means, below, above = np.transpose([_over_seeds(on(rows, name)) for name in objects(rows)])
-    low, high = means.mean() - math.hypot(*below) / len(means), means.mean() + math.hypot(*above) / len(means)
-    return Accuracy(100 * means.mean(), 100 * max(low, 0.0), 100 * min(high, 1.0))
+    means, below, above = zip(*(_over_seeds(on(rows, name)) for name in objects(rows)), strict=True)
+    low, high = mean_interval(means, below, above)
+    return Accuracy(100 * fmean(means), 100 * low, 100 * high)
 
 
 def _over_seeds(rows: Sequence[Row]) -> tuple[float, float, float]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from sixpose.data import catalog
+from sixpose.data import review
 from sixpose.report import published, scores, summary
 from sixpose.report.cells import Cell, Column, Line, Table, accuracy_cell, number_cell
 from sixpose.study.records import Difference, Role, Row, Training
@@ -84,7 +84,7 @@ def misprints() -> Table:
     """The review's, as printed and as corrected."""
     lines = [
         Line(place, [Cell(printed), Cell(corrected), Cell(why)])
-        for place, printed, corrected, why in catalog.misprints()
+        for place, printed, corrected, why in review.misprints()
     ]
     return Table("Figure", [Column("Printed", published=True), Column("Corrected"), Column("Why")], lines)
 

@@ -12,10 +12,11 @@ from pydantic import ValidationError
 from sixpose.data.catalog import recognise
 from sixpose.data.images import read_image
 from sixpose.data.results import Result, write_results
-from sixpose.draw.overlay import close_up, to_jpeg
+from sixpose.draw.overlay import close_up
 from sixpose.errors import SixposeError
 from sixpose.files import read_bytes, write_bytes
 from sixpose.geometry import ObjectModel
+from sixpose.imaging.sensor import to_jpeg
 from sixpose.methods.estimator import Estimator
 from sixpose.metrics.scores import Scores, score_results
 from sixpose.study.evaluation import run_exam

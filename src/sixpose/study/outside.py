@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
-from sixpose.data.results import Result, read_results
+from sixpose.data.results import Result, image_seconds, read_results
 from sixpose.errors import SixposeError
 from sixpose.geometry import ObjectModel
 from sixpose.metrics.checks import check_overlap, check_units, subject
@@ -56,12 +56,12 @@ def _about(path: Path, results: Sequence[Result], entries: Sequence[Entry]) -> l
 
 
 def _facts(name: str, results: Sequence[Result]) -> dict[str, object]:
-    times = {(each.scene_id, each.image_id): each.seconds for each in results}.values()
+    times = image_seconds(results)
     return {
         "method": name,
         "boxes": "detector",
         "protocol": "outside",
-        "ms_per_frame": 1000 * median(times) if min(times) > 0 else None,
+        "ms_per_frame": 1000 * median(times) if times and min(times) > 0 else None,
         "network_ms": None,
         "hardware": "elsewhere, as its results file says",
         "training": None,

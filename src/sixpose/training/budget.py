@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from sixpose.errors import SixposeError
+from sixpose.errors import SixposeError, check_choice
 
 DEFAULT_MINUTES = 15.0
 Precision = Literal["auto", "float32", "bfloat16"]
@@ -30,8 +30,7 @@ class Budget:
         if self.steps is not None and self.steps < 1:
             raise SixposeError(f"steps must be 1 or more, not {self.steps}")
         check_seed(self.seed)
-        if self.precision not in ("auto", "float32", "bfloat16"):
-            raise SixposeError(f"unknown precision {self.precision!r}; choose from auto, float32, bfloat16")
+        check_choice("precision", self.precision, Precision)
 
 
 def check_seed(seed: int) -> None:

@@ -13,7 +13,7 @@ from sixpose.data.dataset import Dataset, impossible_depth, is_visible
 from sixpose.data.digests import frames_digest, images_digest, model_digest
 from sixpose.errors import SixposeError
 from sixpose.geometry import Annotation, Camera, Frame, ObjectModel, Pose
-from sixpose.geometry.rotations import toward
+from sixpose.geometry.rotations import facing, toward
 from sixpose.geometry.simplify import simplified
 from sixpose.render.frames import USUAL_SPANS, working_range
 from sixpose.render.views import Views, is_upright
@@ -21,6 +21,8 @@ from sixpose.render.views import Views, is_upright
 HELD_OUT_EVERY = 10
 MOST_HELD_OUT = 50
 SMALLEST_DIAMETER = 2.0
+MOST_SCANNED_FACES = 150_000
+"""Of a mesh that real frames are labelled with. It is above what LineMOD's scans have."""
 Mark = tuple[int, int, int]
 
 
@@ -59,7 +61,7 @@ class TrainingData:
         `test_frames` take the place of the training split, for the `in-scene` protocol.
         """
         frames = dataset.frames("train") if test_frames is None else test_frames
-        models = [dataset.model(i) for i in object_ids]
+        models = [simplified(dataset.model(i), MOST_SCANNED_FACES) for i in object_ids]
         held_out: dict[Frame, None] = {}
         looks = []
         for model in models:
@@ -73,7 +75,7 @@ class TrainingData:
             depth = float(np.median([pose.apply(model.centre)[2] for pose in poses]))
             if problem := impossible_depth(model, showing[0].camera, depth):
                 raise SixposeError(f"{dataset.root}: {problem}")
-            looks += [toward(pose.apply(model.centre)).T @ pose.R for pose in poses]
+            looks += [toward(pose.apply(model.centre)).T @ pose.R @ facing(model.up).T for pose in poses]
         views = views or ("upright" if is_upright(np.array(looks)).mean() >= 0.95 else "any")
         camera = frames_showing(frames, models[0].id)[0].camera
         kept = [frame for frame in frames if frame not in held_out]

@@ -17,6 +17,7 @@ from sixpose.data.splits import LINEMOD_SHARE, describe_split, listed_frames, sp
 from sixpose.errors import SixposeError, describe
 from sixpose.files import read_bytes, read_text
 from sixpose.geometry import Camera, Frame, ObjectModel, Pose
+from sixpose.geometry.rotations import are_rotations
 from sixpose.limits import LARGEST
 
 
@@ -103,6 +104,12 @@ def identities(names: Sequence[str]) -> list[tuple[int, str]]:
     return [(each.id, each.name) if each else (next(free), name) for name, each in zip(names, known, strict=True)]
 
 
+def identified(folders: Sequence[Path]) -> list[tuple[Path, int, str]]:
+    """Each folder, with its object's id and name."""
+    named = identities([folder.resolve().name for folder in folders])
+    return [(folder, *identity) for folder, identity in zip(folders, named, strict=True)]
+
+
 def mesh_reader(
     path: Path, object_id: int, name: str, scale: float, signs: tuple[int, int, int] | None, move: Pose | None = None
 ) -> Callable[[], ObjectModel]:
@@ -163,7 +170,7 @@ def numbers_in(path: Path, text: str, count: int) -> np.ndarray:
 def checked_pose(path: Path, R: np.ndarray, t: np.ndarray) -> Pose:
     """The pose that a file holds."""
     pose = Pose(R, t)
-    if not (np.abs(pose.matrix) < LARGEST).all() or abs(np.linalg.det(pose.R) - 1) > 0.1:
+    if not ((np.abs(pose.matrix) < LARGEST).all() and are_rotations(pose.R)):
         raise SixposeError(f"{path}: it does not hold a rotation and a translation")
     return pose
 

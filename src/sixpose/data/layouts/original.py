@@ -15,7 +15,7 @@ def recognise(root: Path) -> Dataset | None:
     """One object's folder, or a folder of them."""
     folders = listed.object_folders(root, lambda folder: any(folder.glob("data/rot*.rot")))
     objects, scenes = {}, []
-    for folder, (object_id, name) in zip(folders, listed.identities([f.resolve().name for f in folders]), strict=True):
+    for folder, object_id, name in listed.identified(folders):
         if (folder / "mesh.ply").exists() or not (folder / "OLDmesh.ply").exists():
             mesh = listed.mesh_reader(folder / "mesh.ply", object_id, name, 1, SIGNS)
         else:

@@ -23,7 +23,7 @@ def recognise(root: Path) -> Dataset | None:
     """One object's folder, or a folder of them."""
     folders = listed.object_folders(root, lambda folder: (folder / "JPEGImages").is_dir())
     objects, scenes = {}, []
-    for folder, (object_id, name) in zip(folders, listed.identities([f.resolve().name for f in folders]), strict=True):
+    for folder, object_id, name in listed.identified(folders):
         objects[object_id] = name, listed.mesh_reader(mesh_in(folder), object_id, name, 1000, SIGNS)
         scenes.append(listed.Scene(object_id, folder, partial(_frames, folder, object_id, objects[object_id][1])))
     layout = "PVNet's LINEMOD" if any((folder / "pose").is_dir() for folder in folders) else "singleshotpose"

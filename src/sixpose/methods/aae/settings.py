@@ -67,6 +67,8 @@ class Settings(MethodSettings):
     """Chance of a procedural occluder"""
     colour: Colour = "randomise"
     """Colour augmentation"""
+    grey: bool = False
+    """Views have no colour"""
     subdivisions: Annotated[int, Field(ge=0, le=5)] = 4
     """Of the icosahedron of codebook views, at most: fewer if the budget is short"""
     rolls: Annotated[int, Field(ge=1, le=360)] = 36
@@ -90,6 +92,10 @@ class Settings(MethodSettings):
     def uses_real_frames(self) -> bool:
         """Whether training draws on photographs. The autoencoder never does."""
         return self.detector.samples.uses_real_frames
+
+    def for_grey(self) -> Settings:
+        """The autoencoder and its codebook lose their colour too."""
+        return super().for_grey().changed({"grey": True})
 
 
 def recipe(name: Recipe, variant: str) -> Settings:

@@ -8,6 +8,7 @@ import numpy as np
 from sixpose.geometry import Camera, ObjectModel, Pose
 from sixpose.geometry.boxes import box_centres, box_sizes
 from sixpose.imaging.colour import augment_colour
+from sixpose.imaging.sensor import grey
 from sixpose.methods.aae.settings import Settings
 from sixpose.methods.aae.solver import PADDING, UNIT_CAMERA
 from sixpose.render.clutter import Clutter
@@ -36,7 +37,8 @@ class ViewMaker:
         focal = size / (PADDING * box_sizes(box).max())
         cx, cy = (size - 1) / 2 - focal * box_centres(box)
         camera = Camera(focal, focal, cx, cy, size, size)
-        return render(self.model, pose, camera, *lightings, supersample=self._settings.supersample), box
+        views = render(self.model, pose, camera, *lightings, supersample=self._settings.supersample)
+        return [np.dstack([grey(each[..., :3]), each[..., 3]]) if self._settings.grey else each for each in views], box
 
     def training_pair(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """A randomised view, and the clean one that the decoder should give for it; (size, size, 3) uint8."""
@@ -52,7 +54,8 @@ class ViewMaker:
         if rng.random() < settings.black_cells:
             cells = (rng.random((6, 6)) < 0.2).astype(np.uint8)
             scene.image[cv2.resize(cells, (size, size), interpolation=cv2.INTER_NEAREST) > 0] = 0
-        return augment_colour(scene.image, rng, settings.colour), clean
+        randomised = augment_colour(scene.image, rng, settings.colour)
+        return grey(randomised) if settings.grey else randomised, clean
 
     def _render_pair(self, index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rng = np.random.default_rng([self._seed, self.model.id, index])
