@@ -115,7 +115,7 @@ def _parts(errors: Sequence[PoseErrors]) -> np.ndarray:
             centre = pair.truth.apply(pair.model.centre)
             ray = centre / max(np.linalg.norm(centre), 1e-9)
             rows.append((shift @ ray, np.linalg.norm(np.cross(shift, ray)), degrees))
-    return np.reshape(rows, (-1, 3))
+    return np.array(rows).reshape(-1, 3)
 
 
 def _parts_table(parts: Mapping[str, np.ndarray]) -> Table:

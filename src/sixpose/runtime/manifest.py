@@ -86,7 +86,7 @@ class TrainingRecord(Record):
 class Manifest(Record):
     """The `manifest.json` of a model file."""
 
-    format_version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    format_version: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     sixpose_version: str
     method: str
     """As given to `--method`."""
