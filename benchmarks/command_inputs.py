@@ -21,6 +21,7 @@ from sixpose.geometry.rotations import about_axis
 from sixpose.render.frames import Studio
 from sixpose.render.shapes import toy
 from sixpose.render.workshop import Workshop
+from sixpose.runtime.model_file import read_model
 
 SEED = 2**41
 SHOTS = 20
@@ -30,11 +31,12 @@ ROWS_A_TARGET = 5
 
 class Inputs:
     def __init__(self, folder: Path, model: Path | None) -> None:
-        self.folder, self.toy, self.clutter = folder, toy(), Workshop(SEED, stock=8)
+        self.folder, self.clutter = folder, Workshop(SEED, stock=8)
         self.model = model.absolute() if model else folder / "toy.sixpose"
         if not self.model.exists():
-            write_mesh(folder / "toy.ply", self.toy)
+            write_mesh(folder / "toy.ply", toy())
             sixpose.train(mesh=folder / "toy.ply", camera=self.camera(640), views="upright", minutes=5, out=self.model)
+        [self.part] = read_model(self.model).models
 
     def camera(self, width: int) -> Path:
         path, camera = self.folder / f"camera-{width}.json", asdict(self._studio(width).camera)
@@ -47,13 +49,13 @@ class Inputs:
             write_image(folder / f"{i}.jpg", shot.rgb)
         return folder
 
-    def video(self, frames: int) -> Path:
+    def video(self, frames: int, width: int = 640, distances: tuple[float, float] | None = None) -> Path:
         """The object rocks to and fro."""
-        path, studio = self.folder / f"video-{frames}.mp4", self._studio(640)
+        path, studio = self.folder / f"video-{width}-{frames}.mp4", self._studio(width, distances)
         if not path.exists():
-            [still], pictures = studio.arrange(np.random.default_rng(SEED), [self.toy]), []
+            [still], pictures = studio.arrange(np.random.default_rng(SEED), [self.part]), []
             for i in range(SHOTS):
-                pose = Pose.placing(self.toy.centre, still.centre + 2 * i, still.pose.R @ about_axis(2, 0.04 * i))
+                pose = Pose.placing(self.part.centre, still.centre + 2 * i, still.pose.R @ about_axis(2, 0.04 * i))
                 pictures.append(studio.frame(np.random.default_rng(SEED), [replace(still, pose=pose)]).image)
             with video_writer(path, 30) as write:
                 for picture in islice(cycle(pictures + pictures[::-1]), frames):
@@ -63,7 +65,7 @@ class Inputs:
     def dataset(self, frames: int) -> Path:
         folder = self.folder / f"dataset-{frames}"
         if not folder.exists():
-            write_dataset(folder, [self.toy], {split: self._shots(640, 1, frames) for split in ("train", "test")})
+            write_dataset(folder, [self.part], {split: self._shots(640, 1, frames) for split in ("train", "test")})
         return folder
 
     def mesh(self, triangles: int) -> Path:
@@ -84,9 +86,9 @@ class Inputs:
         )
         if not path.exists():
             studio = self._studio(640)
-            poses = dict(enumerate(studio.arrange(rng, [self.toy])[0].pose for _ in range(rows // ROWS_A_TARGET)))
+            poses = dict(enumerate(studio.arrange(rng, [self.part])[0].pose for _ in range(rows // ROWS_A_TARGET)))
             for name in ("models", "models_eval"):
-                write_models(root / name, [self.toy])
+                write_models(root / name, [self.part])
             truths = {
                 i: [{"obj_id": 1, "cam_R_m2c": pose.R.ravel().tolist(), "cam_t_m2c": pose.t.tolist()}]
                 for i, pose in poses.items()
@@ -109,6 +111,6 @@ class Inputs:
 
     def _shots(self, width: int, copies: int, count: int) -> Iterator[LabelledImage]:
         studio, rng = self._studio(width, (1500, 1900) if copies > 1 else None), np.random.default_rng(SEED)
-        scenes = [studio.frame(rng, studio.arrange(rng, [self.toy] * copies)) for _ in range(min(count, SHOTS))]
+        scenes = [studio.frame(rng, studio.arrange(rng, [self.part] * copies)) for _ in range(min(count, SHOTS))]
         for scene in islice(cycle(scenes), count):
             yield LabelledImage(scene.image, studio.camera, [Annotation(1, each.pose) for each in scene.instances])

@@ -2,8 +2,8 @@
 
     python benchmarks/commands.py FOLDER [--model toy.sixpose] [--only predict,score]
 
-It draws its inputs into FOLDER, from the built-in object and seeds that nothing was tuned on, and trains a model of
-that object there for five minutes unless it is given one. Run it on idle cores.
+It draws its inputs into FOLDER, from the model's object, whose id must be 1, and seeds that nothing was tuned on.
+Given no model, it trains one of the built-in object for five minutes. Run it on idle cores.
 
 A command is timed as a whole process, with its peak memory. A function is timed in another, on its second call. The
 baselines are whole processes too: `predict` and `evaluate` in eager PyTorch, and for `score` that of `score_speed.py`.
