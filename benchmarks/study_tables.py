@@ -1,4 +1,4 @@
-"""Fill the tables of docs/study-results.md from the rows in docs/results/. Each stands between two comments.
+"""Fill the tables of docs/results.md from the rows in docs/results/. Each stands between two comments.
 
 python benchmarks/study_tables.py
 """
@@ -14,7 +14,7 @@ from sixpose.report.formats import to_markdown
 from sixpose.study.records import Role, Row
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGE = DOCS / "study-results.md"
+PAGE = DOCS / "results.md"
 Test = tuple[Role, str]
 CLEAN: dict[str, Test] = {"Clean": ("main", "clean")}
 OCCLUSION: dict[str, Test] = {"Occlusion": ("occlusion", "clean")}
