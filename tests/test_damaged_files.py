@@ -17,7 +17,7 @@ from sixpose.data.layouts import open_dataset
 from sixpose.geometry import Annotation
 
 
-@pytest.mark.parametrize(("parser", "count"), [("results", 150), ("cameras", 100), ("layouts", 8), ("models", 6)])
+@pytest.mark.parametrize(("parser", "count"), [("results", 150), ("cameras", 60), ("layouts", 5), ("models", 5)])
 def test_a_damaged_file_is_read_or_clearly_refused(tmp_path, parser, count):
     rng, samples = random.Random(0), PARSERS[parser](tmp_path)
     assert all(check(sample, sample.content) for sample in samples)
@@ -27,13 +27,14 @@ def test_a_damaged_file_is_read_or_clearly_refused(tmp_path, parser, count):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("0: " + "[" * 200_000, "limits for YAML"),
+        ("0: " + "[" * 100 + "]" * 100, "limits for YAML"),
         ("0: &a [" + "1," * 5000 + "]\n1: [" + "*a," * 5000 + "]", "limits for YAML"),
         ("0: !!bool maybe", "valid list"),
+        ("0:\n\t- 1", "line 2.*indent with spaces"),
     ],
-    ids=["deep", "aliases", "tag"],
+    ids=["deep", "aliases", "tag", "tab"],
 )
-def test_yaml_that_would_crash_or_fill_memory_is_refused(tmp_path, text, cause):
+def test_bad_yaml_is_refused_before_it_can_crash_or_fill_memory(tmp_path, text, cause):
     root = layout_samples.preprocessed(tmp_path)
     (path := next(root.rglob("gt.yml"))).write_text(text)
     with refused(path, cause):

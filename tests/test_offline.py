@@ -66,7 +66,7 @@ def test_the_commands_open_no_connection(attempts, monkeypatch, tmp_path, toy_fo
     monkeypatch.setenv("SIXPOSE_BACKBONES", str(tmp_path))
     data, model, poses = toy_folders[0], tmp_path / "toy.sixpose", tmp_path / "poses.csv"
     small = QUICK["snap"] | {"backbone": NAME, "detector.backbone": NAME, "fit.batch": 2}
-    sixpose.train(dataset=data, settings=small, steps=1, out=model)
+    sixpose.train(dataset=data, settings=small, steps=1, threads=1, out=model)
     assert sixpose.evaluate(model, data, limit=1).frames == 1
     poses.write_text("1,0,1,1,1 0 0 0 1 0 0 0 1,0 0 600,-1\n")
     assert sixpose.score(poses, data, report=tmp_path / "score.html").found == 1

@@ -3,12 +3,13 @@
 import json
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
-from bop_samples import CAMERA, at, refused
+from bop_samples import CAMERA, at, brick, refused
 from onnx import TensorProto, helper
 from parser_samples import MODEL, npy, rewritten
 
@@ -119,6 +120,12 @@ def test_every_place_where_onnx_keeps_a_tensor_is_searched():
 def test_arrays_that_do_not_fit_never_reach_compiled_code(path, name, array):
     with refused(path, "damaged"):
         sixpose.load(rewritten(MODEL, path, f"meshes/1/{name}", lambda _: npy(array)))
+
+
+def test_a_textured_mesh_comes_back(path):
+    model = brick(uv=np.random.default_rng(0).random((8, 2)), texture=np.full((5, 4, 3), 9, np.uint8))
+    model_file.write_model(path, replace(model_file.read_model(MODEL), models=[model]))
+    np.testing.assert_array_equal(model_file.read_model(path).models[0].texture, model.texture)
 
 
 def test_what_unpacks_past_the_limit_is_refused_unread(path, monkeypatch):

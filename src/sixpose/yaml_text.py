@@ -5,7 +5,7 @@ from typing import Any
 import yaml
 
 DEEPEST = 50
-"""Levels of nesting. libyaml recurses until the process dies."""
+"""Levels of nesting. Older releases of libyaml recurse until the process dies."""
 MOST_VALUES = 20_000_000
 """With each alias counted as all that it repeats."""
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -17,8 +17,10 @@ def parse_yaml(text: str) -> Any:
         _check_size(text)
         return next(yaml.load_all(text, _LOADER), None)
     except yaml.MarkedYAMLError as error:
-        place = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise ValueError(f"{place}not valid YAML: {error.problem}") from error
+        mark = error.problem_mark
+        place = f"line {min(mark.line + 1, len(text.splitlines()))}: " if mark else ""
+        cause = "a tab; indent with spaces" if mark and text[mark.index :].startswith("\t") else error.problem
+        raise ValueError(f"{place}not valid YAML: {cause}") from error
     except yaml.YAMLError as error:
         raise ValueError(f"not valid YAML: {error}") from error
 
