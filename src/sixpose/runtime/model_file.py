@@ -77,8 +77,9 @@ def read_model(path: Path) -> ModelFile:
         def arrays(folder: str) -> dict:
             return {k: read_array(io.BytesIO(v), allow_pickle=False) for k, v in members(folder, ".npy").items()}
 
-        stated = json.loads(read("manifest.json"))
-        manifest = Manifest.model_validate(check_format(stated, FORMAT_VERSION))
+        stated = read("manifest.json").decode("utf-8-sig")
+        check_format(json.loads(stated), FORMAT_VERSION)
+        manifest = Manifest.model_validate_json(stated)  # Unlike json, it refuses text that cannot be printed.
         models = [ObjectModel(**o.model_dump(), **_checked(path, arrays(f"meshes/{o.id}/"))) for o in manifest.objects]
         graphs, weights = members("graphs/", ".onnx"), members("weights/", ".safetensors")
         return ModelFile(manifest, models, graphs, weights, arrays("arrays/"))
