@@ -1,16 +1,18 @@
 """Following objects from frame to frame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
 import cv2
 import numpy as np
 
+from sixpose.data.footage import Shot
+from sixpose.errors import about_file
 from sixpose.geometry import Camera, Estimate, ObjectModel, Pose
 from sixpose.geometry.pose import shifted_covariance
 from sixpose.geometry.twins import nearest_twin
-from sixpose.methods.estimator import Estimator
+from sixpose.methods.estimator import Estimator, is_in_front
 
 SEARCH_EVERY = 15
 """Frames between searches for new objects, while none is lost."""
@@ -58,7 +60,8 @@ class Tracker:
         estimator, live = self._estimator, [track for track in self._tracks if not track.unseen]
         due = next(self._frames) % SEARCH_EVERY == 0 or any(0 < track.unseen <= URGENT for track in self._tracks)
         if live and estimator.solver.takes_starts:
-            found = estimator.predict(image, self._camera, starts=[(each.model.id, each.expected) for each in live])
+            starts = [(each.model.id, each.expected) for each in live if is_in_front(each.model, each.expected)]
+            found = estimator.predict(image, self._camera, starts=starts)
             if due or len(found) < len(live):
                 found = estimator.search(image, self._camera, found)
         else:
@@ -107,3 +110,14 @@ def _advance(track: _Track, estimate: Estimate) -> None:
         covariance = shifted_covariance(covariance, pose.t - estimate.pose.t)
     track.velocity = (0.5 * track.velocity + 0.5 * (after - before)) * follows
     track.last, track.unseen = replace(estimate, pose=pose, covariance=covariance, track_id=track.last.track_id), 0
+
+
+def finder(estimator: Estimator, camera: Camera, tracked: bool) -> Callable[[Shot], list[Estimate]]:
+    """From each shot in turn to its poses, tracked or each by itself. An error names the shot."""
+    tracker = Tracker(estimator, camera) if tracked else None
+
+    def find(shot: Shot) -> list[Estimate]:
+        with about_file(shot.origin):
+            return tracker.update(shot.image) if tracker else estimator.predict(shot.image, camera)
+
+    return find
