@@ -66,16 +66,16 @@ def require(condition: object, failure: str) -> None:
         sys.exit(failure)
 
 
-def run_demo(environment: Environment, requirement: str, steps: int) -> Path:
-    """Install, run the demo, and return its folder."""
+def run_demo(environment: Environment, requirement: str, demo: Path, steps: int) -> None:
+    """Install, and run the demo. Of an earlier demo, snap and the report are made anew and the rest is kept."""
+    for path in [*demo.glob("*/snap-*"), *demo.glob("*.*")]:
+        path.unlink()
     environment.borrow_packages()
     environment.install(requirement)
-    environment.run("sixpose", "demo", "--steps", steps)
-    demo = environment.folder / "demo"
+    environment.run("sixpose", "demo", "--out", demo, "--steps", steps)
     methods = sorted({row["method"] for row in json.loads((demo / "results.json").read_text())})
     require((demo / "report.html").read_text().rstrip().endswith("</html>"), "the demo's report is not whole")
     environment.passed(f"the demo reports on {', '.join(methods)}")
-    return demo
 
 
 def write_true_poses(dataset: Path, path: Path) -> Path:
@@ -137,14 +137,15 @@ def main() -> None:
         first = Environment(folder / "wheel")
         first.run("pip", "wheel", "--no-deps", "--wheel-dir", folder, url)
         [wheel] = folder.glob("*.whl")
-        demo = run_demo(first, f"{wheel}[study]", options.steps)
+        demo = folder / "demo"
+        run_demo(first, f"{wheel}[study]", demo, options.steps)
         cores = [("core", sys.executable, ["--constraint", CHECKOUT / "constraints.txt"])]
         cores += [("old-core", options.python, ["numpy==1.26.*"])] if options.python else []
         for name, python, versions in cores:
             core = Environment(folder / name, python)
             core.install(wheel, *versions)
             use_core(core, demo)
-        run_demo(Environment(folder / "git"), f"sixpose[study] @ {url}", options.steps)
+        run_demo(Environment(folder / "git"), f"sixpose[study] @ {url}", demo, options.steps)
 
 
 if __name__ == "__main__":
