@@ -133,7 +133,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=1, help="for each of the demo's networks")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folder, url = Path(scratch), f"git+{CHECKOUT.as_uri()}"
+        folder, url = Path(scratch), f"git+file://localhost{CHECKOUT}"  # With an extra, older pips want a host.
         first = Environment(folder / "wheel")
         first.run("pip", "wheel", "--no-deps", "--wheel-dir", folder, url)
         [wheel] = folder.glob("*.whl")
