@@ -99,9 +99,11 @@ def test_broken_files(path, monkeypatch):
         path.write_text(text)
         with refused(path, cause):
             read_results(path)
-    monkeypatch.setattr(results, "MAX_BYTES", 10)
-    with refused(path, "limit"):
-        read_results(path)
+    path.write_text("\n" * 11)
+    for limit, unit in (("MAX_LINES", "11 lines"), ("MAX_BYTES", "MB")):
+        monkeypatch.setattr(results, limit, 10)
+        with refused(path, unit):
+            read_results(path)
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ from sixpose.files import file_writer, read_text
 from sixpose.geometry import Pose
 from sixpose.limits import LARGEST, check_bytes
 
-MAX_BYTES = 500_000_000
-"""The largest results file that is read: over a million poses."""
+MAX_BYTES, MAX_LINES = 500_000_000, 2_000_000
+"""Of a results file that is read."""
 
 _COLUMNS = ("scene_id", "im_id", "obj_id", "score", "R", "t", "time")
 _ALIASES = {"imageid": "im_id", "objectid": "obj_id"}
@@ -75,6 +75,8 @@ def read_results(path: Path) -> list[Result]:
     """The rows of a results file, in order, whether a program wrote it or a spreadsheet saved it again."""
     check_bytes(path, MAX_BYTES, "a results file")
     lines = read_text(path).splitlines()
+    if len(lines) > MAX_LINES:
+        raise SixposeError(f"{path}: {len(lines):,} lines, and the limit is {MAX_LINES:,}")
     results = []
     start, delimiter, names = _find_header(path, lines)
     for number, line in enumerate(lines[start:], start + 1):

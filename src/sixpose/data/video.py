@@ -11,6 +11,7 @@ import numpy as np
 
 from sixpose.errors import SixposeError
 from sixpose.files import drafted
+from sixpose.limits import check_pixels
 
 SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv")
 CODECS = {".mp4": "mp4v", ".m4v": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
@@ -54,6 +55,8 @@ class Video:
         if not self._capture.isOpened():
             cause = "not connected, or in use" if self.is_live else "damaged, or a video that OpenCV cannot decode"
             raise SixposeError(f"{self.name}: {cause}")
+        width, height = (int(self._capture.get(key)) for key in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
+        check_pixels(Path(self.name), width, height)
         rate = self._capture.get(cv2.CAP_PROP_FPS)
         self.rate: float = rate if 0 < rate <= 1000 else USUAL_RATE
         """Frames a second."""

@@ -22,4 +22,6 @@ class Maps(NamedTuple):
     @classmethod
     def of_object(cls, outputs: Sequence[np.ndarray], index: int, objects: int) -> "Maps":
         """From the network's two outputs for one crop, whose channels hold each of its objects in turn."""
-        return cls(*(np.ascontiguousarray(each.reshape(objects, -1, *each.shape[1:])[index]) for each in outputs))
+        side = outputs[0].shape[-1]  # Compiled code trusts these shapes, and a graph from elsewhere may give others.
+        shapes = (objects, 5, side, side), (objects, 2, *[side * POINT_STRIDE // OUTLINE_STRIDE] * 2)
+        return cls(*(np.ascontiguousarray(x.reshape(shape)[index]) for x, shape in zip(outputs, shapes, strict=True)))
