@@ -32,7 +32,7 @@ def randaugment(image: np.ndarray, rng: np.random.Generator, noisy: bool = True)
     def enhancer(
         kind: Callable[[Image.Image], ImageEnhance._Enhance],
     ) -> Callable[[Image.Image], Image.Image]:
-        return lambda picture: kind(picture).enhance(1 + rng.choice([-0.03, 0.03]) * magnitude)
+        return lambda picture: kind(picture).enhance(1 + float(rng.choice([-0.03, 0.03])) * magnitude)
 
     def cutout(picture: Image.Image) -> Image.Image:
         side = np.array(picture.size) * magnitude / 48

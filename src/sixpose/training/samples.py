@@ -125,7 +125,7 @@ class SceneMaker:
             else:
                 self._paste_clutter(rng, scene, pixel + outward * rng.uniform(0.25, 0.6))
         if rng.random() < s.truncation:
-            axis, side = rng.integers(2), rng.choice([-1, 1])
+            axis, side = rng.integers(2), int(rng.choice([-1, 1]))
             edge = np.zeros(2)
             edge[axis] = pixel[axis] + side * span * rng.uniform(0.05, 0.5) - (side < 0) * size[axis]
             scene.paste(np.full((size[1], size[0], 4), (0, 0, 0, 255), np.uint8), *edge.astype(int))
