@@ -14,7 +14,8 @@ def main() -> None:
     """Run the command line. Bad input ends it with one line on stderr and a status of 1."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a stopped command tidies up.
     gc.set_threshold(50_000)  # Importing makes many objects and no garbage.
-    atexit.register(gc.freeze)  # Nor need they be collected as the process ends.
+    # Nor need they be collected as the process ends. Triton, which PyTorch loads, would report its own as leaked.
+    atexit.register(lambda: "triton" in sys.modules or gc.freeze())
     try:
         app(prog_name="sixpose")
     except SixposeError as error:
