@@ -73,20 +73,20 @@ def cases(given: Inputs, wanted: set[str]) -> Iterator[Case]:
             (640, 1, 1),
             (4096, 1, 1),
             (1280, 30, 1),
-            (640, 1, 10),
-            (640, 1, 100),
+            (640, 1, 4),
+            (640, 1, 40),
         ):
             label = f"{count} of {width}×{width * 3 // 4}, {copies} in view"
             source = given.images(width, copies, count)
             yield Case("predict", label, (model, source), {"camera": given.camera(width)}, EAGER)
-        for frames in (100, 1000):
+        for frames in (30, 300):
             options = {"camera": camera, "draw": "out/drawn.mp4"}
             yield Case("predict", f"Video of {frames:,} frames, drawn", (model, given.video(frames)), options, EAGER)
     for rows in (100, 10_000, 100_000) if asked("score") else ():
         results, dataset = given.results(rows)
         plain = (Path(__file__).with_name("score_speed.py").absolute(), results, dataset, "--baseline", "[[], 1]")
         yield Case("score", f"{rows:,} rows", (results,), {"dataset": dataset}, plain)
-    for frames in (10, 100):
+    for frames in (4, 40):
         label, dataset = f"{frames} frames", given.dataset(frames)
         if asked("evaluate"):
             yield Case("evaluate", label, (model,), {"dataset": dataset}, EAGER)
@@ -105,12 +105,12 @@ def cases(given: Inputs, wanted: set[str]) -> Iterator[Case]:
             yield Case("train", f"3 steps, {triangles:,} triangles", (), options, call=triangles == 500)
     if asked("export"):
         yield Case("export", "", (model,), {"out": "out"})
-    for frames in (100, 1000) if asked("adapt") else ():
+    for frames in (30, 300) if asked("adapt") else ():
         options = {"camera": camera, "steps": 3, "out": "out/model.sixpose"}
-        yield Case("adapt", f"3 steps, {frames:,} frames", (model, given.video(frames)), options, call=frames == 100)
-    for frames in (10, 100) if asked("compare") else ():
+        yield Case("adapt", f"3 steps, {frames:,} frames", (model, given.video(frames)), options, call=frames == 30)
+    for frames in (4, 40) if asked("compare") else ():
         options = {"dataset": given.dataset(frames), "methods": "snap", "steps": 3, "out": "out"}
-        yield Case("compare", f"3 steps, {frames} frames", (), options, call=frames == 10)
+        yield Case("compare", f"3 steps, {frames} frames", (), options, call=frames == 4)
 
 
 def run(line: list[object], folder: Path, cold: bool = False) -> tuple[float, float, str]:
