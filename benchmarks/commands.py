@@ -105,6 +105,9 @@ def cases(given: Inputs, wanted: set[str]) -> Iterator[Case]:
             yield Case("train", f"3 steps, {triangles:,} triangles", (), options, call=triangles == 500)
     if asked("export"):
         yield Case("export", "", (model,), {"out": "out"})
+    for frames in (30, 300) if asked("quantise") else ():
+        options = {"camera": camera, "out": "out/model.sixpose"}
+        yield Case("quantise", f"{frames} frames", (model, given.video(frames)), options, call=frames == 30)
     for frames in (30, 300) if asked("adapt") else ():
         options = {"camera": camera, "steps": 3, "out": "out/model.sixpose"}
         yield Case("adapt", f"3 steps, {frames:,} frames", (model, given.video(frames)), options, call=frames == 30)

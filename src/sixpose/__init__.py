@@ -31,6 +31,7 @@ _HOMES = {
     "label": "api.label",
     "load": "methods.estimator",
     "predict": "api.predict",
+    "quantise": "api.quantise",
     "render_dataset": "api.render",  # `sixpose.render` is the renderer's package.
     "score": "api.score",
     "score_pair": "api.score",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from sixpose.api.inspect import inspect as inspect
     from sixpose.api.label import label as label
     from sixpose.api.predict import predict as predict
+    from sixpose.api.quantise import quantise as quantise
     from sixpose.api.render import render_dataset as render_dataset
     from sixpose.api.score import score as score
     from sixpose.api.score import score_pair as score_pair

@@ -52,6 +52,20 @@ def adapt(
 
 
 @app.command()
+def quantise(
+    model: options.Model,
+    source: Recording,
+    camera: options.Camera,
+    out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
+    rectified: options.Rectified = False,
+    threads: options.Threads = None,
+) -> None:
+    """Write a faster copy of a model, whose networks run in int8."""
+    sixpose.quantise(**options.keywords(locals()))
+    print(f"Wrote {out}")
+
+
+@app.command()
 def label(
     model: options.Model,
     source: Recording,

@@ -37,6 +37,8 @@ class Estimator:
         self.threads = thread_count(threads)
         self.network_seconds = dict.fromkeys(content.graphs, 0.0)
         """All the time spent inside each network so far."""
+        self.listener: Callable[[str, np.ndarray], object] | None = None
+        """If set, it is given each network's name and images (N, H, W, 3) before the network is."""
         method = Method.named(content.manifest.method)
         self.settings: MethodSettings = method.module("settings").Settings(**content.manifest.settings)
         if min_score is not None and not 0 <= min_score <= 1:
@@ -46,7 +48,7 @@ class Estimator:
         check_choice("runtime", runtime, Runtime)
         if runtime == "onnx":
             networks = {name: onnx_network(graph, self.threads) for name, graph in content.graphs.items()}
-            self.hardware = f"{describe_cpu(self.threads)}, ONNX Runtime float32"
+            self.hardware = f"{describe_cpu(self.threads)}, ONNX Runtime {self.manifest.graph_precision}"
             """What the networks run on."""
         else:
             with needs_extra("train"):
@@ -110,6 +112,8 @@ class Estimator:
 
     def _timed(self, name: str, network: Network) -> Network:
         def run(images: np.ndarray) -> list[np.ndarray]:
+            if self.listener:
+                self.listener(name, images)
             began = time.perf_counter()
             outputs = list(network(images))
             self.network_seconds[name] += time.perf_counter() - began

@@ -1,6 +1,6 @@
 """What a model file says about itself."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
@@ -98,6 +98,8 @@ class Manifest(Record):
     """The licence of each set of pretrained weights that training started from."""
     job: str
     """A digest of all that decided the training: data, method, settings, budget and seed."""
+    graph_precision: Literal["float32", "int8"] = "float32"
+    """Of the ONNX graphs. The weights beside them are always in float32."""
 
     @field_validator("objects")
     @classmethod
