@@ -68,7 +68,7 @@ def recall_of(found: dict[Frame, Estimate], exam: Exam) -> float:
 def truly_aimed(estimator: Estimator, exam: Exam) -> float:
     [model], found = estimator.models.values(), {}
     for frame in exam.frames:
-        starts = [(model.id, pose, 0) for pose in poses_of(frame, model.id)]
+        starts = [(model.id, pose) for pose in poses_of(frame, model.id)]
         if poses := estimator.solver.refine(read_image(frame.path), frame.camera, starts):
             found[frame] = poses[0]
     return recall_of(found, exam)

@@ -4,15 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import trimesh
 from bop_samples import random_pose
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from part_samples import as_model, hanger
 from snap_samples import look_at, seen_through, true_maps
 
 from sixpose.geometry import Pose
-from sixpose.geometry.rotations import about_axis, angle_between, axis_angle_to_matrix
+from sixpose.geometry.rotations import axis_angle_to_matrix
 from sixpose.methods.snap.fitting import fit_pose
 from sixpose.methods.snap.residuals import RESIDUAL, outline_rows, point_rows
 from sixpose.methods.snap.settings import Settings
@@ -20,7 +18,7 @@ from sixpose.metrics.errors import add
 from sixpose.render.outline import outline
 from sixpose.render.shapes import toy
 
-TOY, BLOCK = toy(), as_model(trimesh.creation.box((80, 50, 30)))
+TOY = toy()
 seeds = st.integers(0, 10**6)
 
 
@@ -127,14 +125,3 @@ def test_a_prior_that_fits_the_outline_mostly_wins_over_points_that_mislead():
         right += [add(each.pose, truth.pose, TOY) < 0.05 * TOY.diameter for each in found]
     assert right[0] == 0
     assert right[1] >= 7
-
-
-@pytest.mark.parametrize(
-    ("model", "trust", "stays"), [(BLOCK, 1, True), (BLOCK, 0.1, False), (as_model(hanger()), 1, False)]
-)
-def test_a_trusted_pose_flips_only_if_the_outline_tells(model, trust, stays):
-    pose = Pose.placing(model.centre, np.array([0, 0, 600.0]), about_axis(0, 0.4))
-    truth = seen_through(look_at(model, pose, np.zeros(3)), model, pose)
-    prior = truth.pose.R @ about_axis(1, np.pi), truth.pose.apply(model.centre)
-    found = fit_pose(model, true_maps(truth), truth.camera, Settings(), prior, trust)
-    assert angle_between(found.pose.R, prior[0] if stays else truth.pose.R) < 0.1

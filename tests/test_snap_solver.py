@@ -76,7 +76,7 @@ def test_the_search_goes_on_while_faint_detections_give_copies(monkeypatch):
 def test_known_poses_cost_no_crop(monkeypatch):
     placed = [(TOY, place(-200, 0)), (TOY, place(200, 0, 1))]
     solver, batches = perfect_solver(monkeypatch, MODELS, placed, [detection(*each, CAMERA) for each in placed], CAMERA)
-    known = solver.refine(BLACK, CAMERA, [(TOY.id, place(-198, 3), 0)])
+    known = solver.refine(BLACK, CAMERA, [(TOY.id, place(-198, 3))])
     assert (len(known), len(solver.search(BLACK, CAMERA, known)), batches) == (1, 2, [1, 1])
 
 
@@ -96,7 +96,7 @@ def test_crops_are_turned_for_a_network_that_knows_only_upright_objects(monkeypa
     )
     [found] = solver.solve(BLACK, CAMERA)
     assert (found.score > 0.5, taken) == (True, batches)
-    [again] = solver.refine(BLACK, CAMERA, [(TOY.id, found.pose, 0)])
+    [again] = solver.refine(BLACK, CAMERA, [(TOY.id, found.pose)])
     assert (again.score > 0.5, taken) == (True, [*batches, 1, 2])  # Its own turn, and one to each side.
 
 

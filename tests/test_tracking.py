@@ -27,8 +27,7 @@ class Oracle:
         self.searches += starts is None
         centre = self.model.centre
         if starts is not None:
-            near = [each.pose.apply(centre) for each in starts]
-            poses = [p for p in poses if any(np.linalg.norm(p.apply(centre) - each) < 30 for each in near)]
+            poses = [p for p in poses if any(np.linalg.norm(p.apply(centre) - s.apply(centre)) < 30 for _, s in starts)]
         spreads = [shifted_covariance(COVARIANCE, -p.R @ centre) if self.solver.takes_starts else None for p in poses]
         return [Estimate("part", 1, 0.6, pose, spread) for pose, spread in zip(poses, spreads, strict=True)]
 

@@ -16,8 +16,8 @@ Recipe = Literal["budget", "paper"]
 Arrays = dict[str, np.ndarray]
 Boxes = Mapping[int, Sequence[np.ndarray]]
 """By object id, the (left, top, right, bottom) in px of each copy's whole outline."""
-Starts = Sequence[tuple[int, Pose, float]]
-"""Object ids, each with a pose near which to look, and the score that it was seen with or else 0."""
+Starts = Sequence[tuple[int, Pose]]
+"""Object ids, each with a pose near which to look."""
 M = TypeVar("M", bound="MethodSettings")
 
 

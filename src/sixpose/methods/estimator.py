@@ -81,7 +81,7 @@ class Estimator:
             raise SixposeError("give boxes or starts, not both" if solver.takes_starts else f"{method} takes no starts")
         image, camera = _checked(image, camera)
         if starts is not None:
-            poses = [self._start(*((s.object_id, s.pose, s.score) if isinstance(s, Estimate) else s)) for s in starts]
+            poses = [self._start(*((s.object_id, s.pose) if isinstance(s, Estimate) else s)) for s in starts]
             return self._reported(partial(solver.refine, *self._for_solver(image, camera), poses))
         given = None if boxes is None else {self._object_id(key): _boxes(own) for key, own in boxes.items()}
         if camera.distortion and not solver.takes_distortion:
@@ -104,11 +104,11 @@ class Estimator:
                 return model.id
         raise SixposeError(f"no object {key!r}; the model knows {', '.join(m.name for m in self.models.values())}")
 
-    def _start(self, key: int | str, pose: Pose, score: float = 0) -> tuple[int, Pose, float]:
+    def _start(self, key: int | str, pose: Pose) -> tuple[int, Pose]:
         model = self.models[self._object_id(key)]
         if not is_in_front(model, pose):
             raise SixposeError(f"a start must put {model.name} in front of the camera, with t in mm")
-        return model.id, pose, score
+        return model.id, pose
 
     def _timed(self, name: str, network: Network) -> Network:
         def run(images: np.ndarray) -> list[np.ndarray]:

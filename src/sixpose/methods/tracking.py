@@ -20,8 +20,6 @@ URGENT = 5
 """For this many frames after an object is lost, every frame is searched."""
 MOST_LOST = 64
 """Lost objects that keep their ids."""
-FADING = 0.997
-"""The share of a track's best score that is left after a frame."""
 LEAST_GAIN = 0.25
 """The share of a change that is taken when it is no more than noise."""
 
@@ -34,16 +32,10 @@ class _Track:
     """mm a frame."""
     unseen: int = 0
     """Frames since it was last found."""
-    clearest: float = 0
-    """Its best score since it was last lost, fading with time."""
 
     @property
     def expected(self) -> Pose:
         return Pose(self.last.pose.R, self.last.pose.t + self.velocity)
-
-    @property
-    def start(self) -> Estimate:
-        return replace(self.last, pose=self.expected, score=max(self.clearest, self.last.score))
 
     def distance(self, estimate: Estimate) -> float:
         """In diameters. Depth counts for less, since it is less sure."""
@@ -68,7 +60,7 @@ class Tracker:
         estimator, live = self._estimator, [track for track in self._tracks if not track.unseen]
         due = next(self._frames) % SEARCH_EVERY == 0 or any(0 < track.unseen <= URGENT for track in self._tracks)
         if live and estimator.solver.takes_starts:
-            starts = [each.start for each in live if is_in_front(each.model, each.expected)]
+            starts = [(each.model.id, each.expected) for each in live if is_in_front(each.model, each.expected)]
             found = estimator.predict(image, self._camera, starts=starts)
             if due or len(found) < len(live):
                 found = estimator.search(image, self._camera, found)
@@ -117,7 +109,6 @@ def _advance(track: _Track, estimate: Estimate) -> None:
     if covariance is not None:
         covariance = shifted_covariance(covariance, pose.t - estimate.pose.t)
     track.velocity = (0.5 * track.velocity + 0.5 * (after - before)) * follows
-    track.clearest = FADING * max(track.clearest, track.last.score) * follows
     track.last, track.unseen = replace(estimate, pose=pose, covariance=covariance, track_id=track.last.track_id), 0
 
 

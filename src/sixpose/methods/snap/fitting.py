@@ -37,8 +37,6 @@ LEAST_TURN, LEAST_SHIFT = 0.008, 0.001
 """What no picture settles, because meshes and calibrations are inexact: radians, and mm for each mm of distance."""
 ELSEWHERE = 0.1
 """Radians."""
-FLIPPED, STAYING = np.radians(120), 0.6
-"""A trusted pose turns this far only if staying would fit less than this share as well."""
 Start = tuple[np.ndarray, np.ndarray]
 """A rotation (3, 3), and the place of the model's centre (3,), mm."""
 _DISTANCE = np.array([1, 0], np.float32)[:, None, None]
@@ -53,12 +51,11 @@ class _Points(NamedTuple):
 
 
 def fit_pose(
-    model: ObjectModel, maps: Maps, camera: Camera, settings: Settings, prior: Start | None = None, trust: float = 0
+    model: ObjectModel, maps: Maps, camera: Camera, settings: Settings, prior: Start | None = None
 ) -> Estimate | None:
     """The pose in a crop's own camera, whose principal point is its middle; None if the maps show none.
 
     A `prior` is snapped onto the outline too, if the points lead elsewhere: on a flat or edge-on part they mislead.
-    From some sides a part looks like its flipped self, so a pose that flips the prior must score more than its `trust`.
     """
     cells = np.argwhere(maps.points[4] > 0)
     if len(cells) < FEWEST_POINTS or not all(np.isfinite(each).all() for each in maps):
@@ -72,21 +69,13 @@ def fit_pose(
     fits = [fit for start in _starts(points, camera) if (fit := descend(*start))]
     if prior is not None and (not fits or any(angle_between(each.pose.R, prior[0]) > ELSEWHERE for each in fits)):
         fits += filter(None, [descend(*prior, first=1)])
-
-    def merit(fit: Estimate) -> float:
-        return fit.score * _explained(model, fit.pose, maps, camera) ** 4
-
+    if len(fits) > 1:
+        fits.sort(key=lambda each: -each.score * _explained(model, each.pose, maps, camera) ** 4)
     if not fits:
         return None
-    best = max(fits, key=merit) if len(fits) > 1 else fits[0]
-    if prior is not None and best.score < trust and angle_between(best.pose.R, prior[0]) > FLIPPED:
-        # The points are read as those of the prior's side, so that the outline alone decides.
-        renamed = points._replace(places=points.places @ best.pose.R.T @ prior[0])
-        kept = _descend(model, maps, camera, settings, renamed, prior[0], best.pose.apply(model.centre), 1)
-        best = kept if kept and merit(kept) > STAYING * merit(best) else best
     whole = (maps.outline[0] < 0).sum() * (OUTLINE_STRIDE / POINT_STRIDE) ** 2
     visible = len(cells) / max(float(whole), len(cells))
-    return replace(best, score=best.score * visible**0.5, visible_fraction=visible)
+    return replace(fits[0], score=fits[0].score * visible**0.5, visible_fraction=visible)
 
 
 def _starts(points: _Points, camera: Camera) -> list[Start]:

@@ -45,8 +45,6 @@ class Aim(NamedTuple):
     R: np.ndarray | None = None
     likely: bool = False
     """Whether it is worth every turn and width of crop, even if the first shows nothing."""
-    trust: float = 0
-    """The score with which the rotation was seen in earlier frames."""
 
 
 Turned = tuple[Aim, float]
@@ -69,10 +67,7 @@ class _Trail:
     def aim(self) -> Aim:
         """At the best pose."""
         aim = self.look[0]
-        if self.best is None:
-            return aim
-        pose = self.best.pose
-        return Aim(aim.model, pose.apply(aim.model.centre), pose.R if aim.trust else None, trust=aim.trust)
+        return Aim(aim.model, self.best.pose.apply(aim.model.centre)) if self.best else aim
 
     def offer(self, look: Turned, seen: Estimate | None, share: float) -> bool:
         """Whether a look becomes the best, by scoring over that share of it."""
@@ -159,7 +154,7 @@ class Looker:
 
     def _better(self, aim: Aim, roll: float, seen: Estimate) -> Turned | None:
         """The look that a pose calls for, unless the one that gave it was near enough."""
-        better = Aim(aim.model, seen.pose.apply(aim.model.centre), seen.pose.R, trust=aim.trust)
+        better = Aim(aim.model, seen.pose.apply(aim.model.centre), seen.pose.R)
         aside, deeper = apart(aim.model, better.centre, aim.centre), np.log(better.centre[2] / aim.centre[2])
         level = self._level(better)
         off = (
@@ -178,12 +173,11 @@ class Looker:
         looks = [Look.at(aim.centre, settings.across * aim.model.diameter, side, roll) for aim, roll in wanted]
         outputs = self._network(np.array([look.picture(image, camera) for look in looks]))
         found: list[Estimate | None] = []
-        for ((model, centre, R, _, trust), _), look, *maps in zip(wanted, looks, *outputs, strict=True):
+        for ((model, centre, R, _), _), look, *maps in zip(wanted, looks, *outputs, strict=True):
             own = Maps.of_object(maps, self._order.index(model.id), len(self._order))
             prior = (look.turn @ R, look.turn @ centre) if self._rolls and R is not None else None
-            odds = self._odds[model.id]
-            seen = fit_pose(model, own, look.camera, settings, prior, _rescaled(trust, 1 / odds))
-            seen = seen and replace(_turned(seen, look.turn.T), score=_rescaled(seen.score, odds))
+            seen = fit_pose(model, own, look.camera, settings, prior)
+            seen = seen and _rescaled(_turned(seen, look.turn.T), self._odds[model.id])
             found.append(seen if seen and seen.pose.apply(model.centre)[2] > 0 else None)
         return found
 
@@ -193,9 +187,9 @@ def apart(model: ObjectModel, a: np.ndarray, b: np.ndarray) -> float:
     return float(np.linalg.norm(a - b * (a @ b) / (b @ b))) / model.diameter
 
 
-def _rescaled(score: float, factor: float) -> float:
-    """With its odds multiplied. A simple shape fits well, and so do the many things that resemble it."""
-    return factor * score / (1 + (factor - 1) * score)
+def _rescaled(estimate: Estimate, factor: float) -> Estimate:
+    """With the odds of its score multiplied. A simple shape fits well, and so do the many things that resemble it."""
+    return replace(estimate, score=factor * estimate.score / (1 + (factor - 1) * estimate.score))
 
 
 def _turned(estimate: Estimate, turn: np.ndarray) -> Estimate:

@@ -50,8 +50,8 @@ class Solver(base.Solver):
 
     def refine(self, image: np.ndarray, camera: Camera, starts: base.Starts) -> list[Estimate]:
         """The copies near the starts, each once."""
-        given = [(self._models[object_id], pose, score) for object_id, pose, score in starts]
-        aims = [Aim(model, pose.apply(model.centre), pose.R, trust=score) for model, pose, score in given]
+        models = [self._models[object_id] for object_id, _ in starts]
+        aims = [Aim(model, pose.apply(model.centre), pose.R) for model, (_, pose) in zip(models, starts, strict=True)]
         return self._distinct(self._looker.follow(self._cleaned(image), camera, aims))
 
     def search(self, image: np.ndarray, camera: Camera, known: Sequence[Estimate]) -> list[Estimate]:
