@@ -49,9 +49,9 @@ class Inputs:
             write_image(folder / f"{i}.jpg", shot.rgb)
         return folder
 
-    def video(self, frames: int, width: int = 640, distances: tuple[float, float] | None = None) -> Path:
+    def video(self, frames: int) -> Path:
         """The object rocks to and fro."""
-        path, studio = self.folder / f"video-{width}-{frames}.mp4", self._studio(width, distances)
+        path, studio = self.folder / f"video-{frames}.mp4", self._studio(640)
         if not path.exists():
             [still], pictures = studio.arrange(np.random.default_rng(SEED), [self.part]), []
             for i in range(SHOTS):

@@ -2,7 +2,8 @@
 
     python benchmarks/hour.py FOLDER
 
-To be quick, frames are 320×240, and the model is a small snap of the built-in object that trains for a few minutes.
+To be quick, frames are 240×180, and the model is a small snap of the built-in object that trains for two minutes.
+The scene changes every ten seconds.
 """
 
 import argparse
@@ -12,9 +13,11 @@ import sys
 from pathlib import Path
 
 import psutil
-from command_inputs import Inputs
 
 import sixpose
+from sixpose.data.images import list_images, read_image
+from sixpose.data.video import video_writer
+from sixpose.imaging.warps import resize
 from sixpose.study.toy_dataset import write_toy_datasets
 
 FRAMES = 30 * 3600
@@ -25,13 +28,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    model = folder / "small.sixpose"
+    model, video, (dataset, _) = folder / "small.sixpose", folder / "hour.mp4", write_toy_datasets(folder, 24, 6)
     if not model.exists():
-        dataset, _ = write_toy_datasets(folder, train=24, test=1)
         sixpose.train(dataset=dataset, settings=SMALL, steps=300, threads=1, out=model)
-    given = Inputs(folder, model)
-    video = given.video(FRAMES, 320, (800, 900))
-    line = [sys.executable, "-m", "sixpose", "predict", model, video, "--camera", given.camera(320)]
+    scenes = [resize(read_image(path), 240, 180) for path in list_images(dataset / "test/000001/rgb")]
+    with video_writer(video, 30) as write:
+        for index in range(FRAMES):
+            write(scenes[index // 300 % len(scenes)])
+    line = [sys.executable, "-m", "sixpose", "predict", model, video, "--camera", dataset / "camera.json"]
     line += ["--draw", folder / "drawn.mp4", "--results", folder / "poses.csv", "--threads", "1", "--json"]
     with subprocess.Popen(line, stdout=subprocess.PIPE) as child:
         poses = 0
