@@ -15,7 +15,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a stopped command tidies up.
     gc.set_threshold(50_000)  # Importing makes many objects and no garbage.
     # Nor need they be collected as the process ends. Triton, which PyTorch loads, would report its own as leaked.
-    atexit.register(lambda: "triton" in sys.modules or gc.freeze())
+    atexit.register(lambda: None if "triton" in sys.modules else gc.freeze())
     try:
         app(prog_name="sixpose")
     except SixposeError as error:
