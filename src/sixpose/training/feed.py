@@ -1,5 +1,6 @@
 """Making a task's batches: on threads between a CPU's steps, or ahead of a GPU's in worker processes."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -64,6 +65,7 @@ def _from_workers(make: Callable[[int], list[Sample]], first: int, workers: int)
 def _start_worker(make: Callable[[int], list[Sample]]) -> None:
     global _make
     _make = make
+    gc.freeze()  # To collect the parent's garbage would call CUDA, which a forked process cannot.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
