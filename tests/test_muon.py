@@ -45,3 +45,15 @@ def test_a_zero_gradient_changes_nothing():
     weight.grad = torch.zeros(32, 32)
     Muon(layer, 0.1, 0).step()
     assert (weight == 1).all()
+
+
+def test_a_layer_whose_gradient_fades_away_stays_finite_and_comes_to_rest():
+    torch.manual_seed(0)
+    layer, gradient = torch.nn.Linear(40, 40, bias=False), torch.randn(40, 40)
+    optimiser = Muon(layer, 0.01, 0)
+    for step in range(600):
+        before = layer.weight.detach().clone()
+        layer.weight.grad = gradient * (step == 0)
+        optimiser.step()
+    assert layer.weight.isfinite().all()
+    assert torch.equal(layer.weight, before)

@@ -11,6 +11,8 @@ REFRESH = 4
 UPDATE_SIZE = 0.2
 """The root mean square of an update at rate 1: about Adam's, so that the two share a learning rate."""
 LEAST_SIDE = 32
+FAINTEST = 1e-9
+"""A gradient with a smaller norm is not scaled up. That of an unused layer fades until its fourth power underflows."""
 
 
 class Muon(torch.optim.AdamW):
@@ -43,7 +45,7 @@ class Muon(torch.optim.AdamW):
                 state["whitening"] = whitening(ahead)
             state["step"] += 1
             update = state["whitening"] @ ahead
-            size = UPDATE_SIZE * update.numel() ** 0.5 / update.norm().clamp(min=1e-20)
+            size = UPDATE_SIZE * update.numel() ** 0.5 / update.norm().clamp(min=FAINTEST)
             _as_matrix(parameter).mul_(1 - rate * decay).addcmul_(update, size, value=-rate)
             parameter.grad = None
         return super().step(closure)
@@ -52,7 +54,7 @@ class Muon(torch.optim.AdamW):
 def whitening(matrix: torch.Tensor) -> torch.Tensor:
     """The W (n, n) that makes the singular values of `W @ matrix` (n, m) nearly equal, by Newton-Schulz steps."""
     gram = matrix @ matrix.T
-    gram /= gram.norm().clamp(min=1e-30)
+    gram /= gram.norm().clamp(min=FAINTEST**2)
     product = identity = torch.eye(len(gram), device=gram.device)
     for _ in range(4):
         factor = torch.addmm(3.4445 * identity - 4.775 * gram, gram, gram, alpha=2.0315)

@@ -26,7 +26,7 @@ class Node(nn.Module):
 
     def __init__(self, inputs: int, settings: Settings) -> None:
         super().__init__()
-        self.weights = nn.Parameter(torch.full((inputs,), 1 / inputs))
+        self.weights = nn.Parameter(torch.full((inputs,), 1 / inputs), settings.learned_fusion)
         self.conv = separable(settings.channels, settings.channels)
         self.norm = batch_norm(settings)
 

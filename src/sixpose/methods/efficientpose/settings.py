@@ -62,6 +62,8 @@ class Settings(MethodSettings):
     """GroupNorm groups in the pose heads; 0 uses BatchNorm, which pools nothing over the picture"""
     levels: tuple[Annotated[int, Field(ge=3, le=4)], Annotated[int, Field(ge=4, le=7)]] = (3, 7)
     """Finest and coarsest pyramid level"""
+    learned_fusion: bool = True
+    """Train the weights with which the pyramid mixes its levels, or else keep them equal"""
     pooling_px: Annotated[int, Field(ge=0, multiple_of=32)] = 0
     """Side of the squares that squeeze-and-excitation pools over; 0 for the whole picture"""
     frozen_norms: bool = True
