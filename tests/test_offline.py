@@ -2,6 +2,8 @@
 
 import os
 import socket
+import subprocess
+import sys
 
 import huggingface_hub.constants
 import pytest
@@ -76,3 +78,9 @@ def test_the_commands_open_no_connection(attempts, monkeypatch, tmp_path, toy_fo
 
 def test_telemetry_is_off_for_compiled_code_and_for_workers():
     assert os.environ["ORT_DISABLE_TELEMETRY"] == os.environ["HF_HUB_DISABLE_TELEMETRY"] == "1"
+
+
+def test_a_wait_that_is_meant_as_no_limit_is_one_that_a_socket_can_take():
+    program = "import sixpose, huggingface_hub.constants as c; print(c.HF_HUB_ETAG_TIMEOUT, c.HF_HUB_DOWNLOAD_TIMEOUT)"
+    given = os.environ | {"HF_HUB_ETAG_TIMEOUT": "1500000000", "HF_HUB_DOWNLOAD_TIMEOUT": "300"}
+    assert subprocess.check_output([sys.executable, "-c", program], env=given).split() == [b"86400", b"300"]

@@ -7,6 +7,10 @@ from typing import TYPE_CHECKING, Any
 # Both libraries send usage data unless told otherwise before they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# Users set a huge wait to mean no limit, and past 24 days the hub's transport fails every download with an overflow.
+for _name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+    if os.environ.get(_name, "").isdecimal():
+        os.environ[_name] = str(min(int(os.environ[_name]), 86_400))
 
 __version__ = "0.1.0"
 
