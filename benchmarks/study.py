@@ -58,7 +58,7 @@ RUNS = {
     "pvnet": Run("pvnet", NOISE),
     "pvnet-noise": Run("pvnet", NOISE, {"samples.colour": "randaugment", "samples.colour_chance": 0.4}),
     "pvnet-plain-pnp": Run("pvnet", solving={"uncertainty": False}),
-    "in-scene": Run("efficientpose,pvnet", protocol="in-scene"),
+    "in-scene": Run("efficientpose", protocol="in-scene"),
 }
 
 

@@ -28,6 +28,20 @@ DEPARTURES = (
     ("True boxes", "whole pixels", "the dataset's, or else the projected mesh's, not rounded"),
     ("Detector", "RetinaNet or SSD, trained apart", "a small centre detector, trained within the budget"),
 )
+WITH_PHOTOGRAPHS = {
+    "real": 0.3,
+    "rendered": 0.4,
+    "fused": 0.15,
+    "roll": 30,
+    "real_backgrounds": 0.6,
+    "repainted": 0.6,
+    "decoys": 0.5,
+    "lookalikes": 0.5,
+    "occlusion": 0.35,
+    "real_occluders": 0.4,
+    "colour_chance": 0.7,
+}
+"""The budget detector's samples. It is no part of the autoencoder, and gets the frames that the other methods do."""
 
 
 class Settings(MethodSettings):
@@ -121,5 +135,6 @@ def recipe(name: Recipe, variant: str) -> Settings:
         fit=FitSettings(batch=32, rate=4e-3, optimiser="muon", weight_decay=0.02),
         detector=DetectorSettings(code_weight=1.5).changed(
             {"fit.optimiser": "muon", "fit.rate": 5e-3, "fit.weight_decay": 0.05}
+            | {f"samples.{key}": value for key, value in WITH_PHOTOGRAPHS.items()}
         ),
     )

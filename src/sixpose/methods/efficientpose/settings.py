@@ -147,6 +147,7 @@ def recipe(name: Recipe, variant: str) -> Settings:
             "head_depth": paper.head_depth - 1,
             "groups": 0,
             "levels": (4, 5),
+            "learned_fusion": False,
             "pooling_px": 32,
             "frozen_norms": False,
             "frozen_stages": 2,
