@@ -18,7 +18,7 @@ from sixpose.training.settings import WINDOWS, SampleSettings
 @pytest.fixture(scope="module")
 def makers(toy_data):
     only = {"real": 0, "rendered": 0, "fused": 0, "empty": 0, "occlusion": 0, "real_backgrounds": 0, "tiles": 1}
-    kinds = [WINDOWS.changed(only | {kind: 1}) for kind in ("real", "rendered", "fused")]
+    kinds = [WINDOWS.changed(only | {kind: 1, "truncation": 0}) for kind in ("real", "rendered", "fused")]
     kinds += [Method.named(name).recipe("paper").samples for name in ("pvnet", "efficientpose")]
     return [SceneMaker(toy_data, toy_data.models, each, 0) for each in kinds]
 
