@@ -102,7 +102,9 @@ def test_for_a_grey_camera_no_view_has_colour():
         assert not np.ptp(picture, axis=2).any()
 
 
-def test_the_autoencoder_sees_no_photograph_and_thins_its_codebook_when_time_is_short(toy_folders, tmp_path, monkeypatch):
+def test_the_autoencoder_sees_no_photograph_and_thins_its_codebook_when_time_is_short(
+    toy_folders, tmp_path, monkeypatch
+):
     monkeypatch.delattr("sixpose.training.photos.read_image")
     photographic = "real", "fused", "real_backgrounds", "real_occluders", "repainted"
     manifest = sixpose.train(
