@@ -118,7 +118,7 @@ def time_model(data: TrainingData, path: Path) -> None:
     ours, eager = sixpose.load(path), sixpose.load(path, runtime="torch")
     frames = [(read_image(frame.path), frame.camera) for frame in data.own_frames[:40]]
     plain = partial(plain_pvnet, eager) if ours.manifest.method == "pvnet" else lambda frame: eager.predict(*frame)
-    race(f"Frame to poses, {ours.manifest.method}", lambda frame: ours.predict(*frame), plain, frames)
+    race(f"Frame to poses, {path.stem}", lambda frame: ours.predict(*frame), plain, frames)
 
 
 def main() -> None:
