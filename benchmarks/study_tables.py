@@ -54,9 +54,11 @@ def accuracy(rows: list[Row]) -> Cell:
 
 
 def question(tests: dict[str, Test], runs: dict[str, str]) -> Table:
+    """A line for each of the runs that has been done."""
     lines = [
         Line(title, [accuracy(scores.under(rows_of(run), *test)) for test in tests.values()])
         for run, title in runs.items()
+        if (DOCS / f"results/{run}.json").exists()
     ]
     return Table("Cat, ADD", list(map(Column, tests)), lines)
 
