@@ -150,6 +150,7 @@ def test_commands_and_snippets_run(page, toy_data, toy_models, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     for name in SLOW:
         monkeypatch.setattr(f"sixpose.{name}", stop)
+    monkeypatch.setattr("sixpose.api.quantise.MOST_DRIFT", np.inf)  # A barely trained model's poses are erratic.
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *_, **__: pytest.fail(f"it would reach for {host}"))
     monkeypatch.setattr(cv2, "VideoCapture", lambda at, *rest: capture("live.mp4" if type(at) is int else at, *rest))
     desk.supply(["live.mp4"])
